@@ -1,0 +1,1 @@
+"""Scenes into tiles and back: windows, tile names, views, splitting and merging."""
