@@ -1,0 +1,1 @@
+"""Protocols as data, matching, average precision, and the result."""
