@@ -1,0 +1,46 @@
+"""The list of commands, and the one place where errors become messages."""
+
+import sys
+
+import typer
+
+from .. import __version__
+from ..errors import DotaMapError
+from .evaluate import evaluate_command
+from .merge import merge_command
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={'help_option_names': ['-h', '--help'], 'max_content_width': 100},
+)
+app.command('eval')(evaluate_command)
+app.command('merge')(merge_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f'dota-map-plugin {__version__}')
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: bool = typer.Option(
+        False, '--version', callback=_print_version, is_eager=True, help='Show the version.'
+    ),
+) -> None:
+    """Whole-scene OBB and HBB mAP for DOTA, equal to the official devkit's.
+
+    Example: dota-map eval DOTA/val/labelTxt detections.npz
+    """
+
+
+def main() -> None:
+    """Run the command line. Bad input ends in one message and the exit status 1."""
+    try:
+        app(prog_name='dota-map')
+    except (DotaMapError, OSError) as error:
+        sys.exit(f'Error: {error}')

@@ -1,0 +1,66 @@
+"""Arguments and options that several commands share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from ..errors import DotaMapError
+
+if TYPE_CHECKING:
+    from ..structures.classes import PerClass
+
+
+def argument(name: str, text: str) -> Any:
+    """A required argument."""
+    return typer.Argument(..., metavar=name, help=text, show_default=False)
+
+
+def option(flag: str, value: str, text: str) -> Any:
+    """An option whose absence is None, which leaves the default to the function behind it."""
+    return typer.Option(None, flag, metavar=value, help=text, show_default=False)
+
+
+LABELS = argument('LABELS', "The scenes' labels, such as DOTA/val/labelTxt.")
+DETECTIONS = argument('DETECTIONS', "A run's detections.npz, or a folder of result files.")
+MORE_LABELS = option('--labels', 'PATH', 'More labels, for a run over several splits. Repeatable.')
+PROTOCOL = option(
+    '--protocol',
+    'NAME',
+    'dota-v1.0, dota-v1.5, dota-v2.0, voc07, voc12, mmrotate, coco, or a result.json. '
+    "Default: the run's own, else the DOTA version that the classes imply.",
+)
+MERGE = option('--merge', 'METHOD', "nms, soft or fuse. Default: the run's own, else nms.")
+MERGE_IOU = option(
+    '--merge-iou',
+    '[CLASS=]IOU',
+    'The overlap above which boxes merge. Repeatable by class. '
+    'Default: 0.1, or 0.6 for horizontal boxes.',
+)
+SCORE_THR = option('--score-thr', '[CLASS=]SCORE', 'Drop lower scores. Repeatable by class.')
+IGNORE_CLASS = option('--ignore-class', 'NAME', 'Leave a class out. Repeatable.')
+JSON = option('--json', 'FILE', 'Also write the result as JSON.')
+
+
+def per_class_setting(flag: str, values: list[str] | None) -> PerClass | None:
+    """Read `0.3`, or `ship=0.3` for one class.
+
+    >>> per_class_setting('--merge-iou', ['0.1', 'ship=0.3'])
+    {'default': 0.1, 'ship': 0.3}
+    """
+    numbers = {}
+    for value in values or ():
+        name, _, number = value.rpartition('=')
+        try:
+            numbers[name or 'default'] = float(number)
+        except ValueError:
+            raise DotaMapError(f"{flag} takes 0.3 or ship=0.3, not '{value}'.") from None
+    return numbers['default'] if list(numbers) == ['default'] else numbers or None
+
+
+def merge_setting(method: str | None, iou_thrs: list[str] | None) -> dict[str, Any] | str | None:
+    """The `merge` option of the Python call, from --merge and --merge-iou."""
+    if not iou_thrs:
+        return method
+    return {'method': method, 'iou_thr': per_class_setting('--merge-iou', iou_thrs)}
