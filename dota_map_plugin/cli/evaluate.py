@@ -10,6 +10,10 @@ def evaluate_command(
     labels: Path = options.LABELS,
     detections: Path = options.DETECTIONS,
     more_labels: Optional[List[Path]] = options.MORE_LABELS,
+    classes: Optional[str] = options.CLASSES,
+    format: Optional[str] = options.FORMAT,
+    det_format: Optional[str] = options.DET_FORMAT,
+    images: Optional[List[Path]] = options.IMAGES,
     protocol: Optional[str] = options.PROTOCOL,
     merge: Optional[str] = options.MERGE,
     merge_iou: Optional[List[str]] = options.MERGE_IOU,
@@ -24,13 +28,15 @@ def evaluate_command(
 
     Example: dota-map eval DOTA/val/labelTxt detections.npz --json result.json
     """
-    from ..formats.reading import read_detections, read_labels
     from ..report.tables import result_text
     from ..scoring.evaluation import evaluate
 
+    labelled, (found,) = options.read_inputs(
+        labels, [detections], more_labels, classes, format, det_format, images
+    )
     result = evaluate(
-        read_labels([labels, *(more_labels or ())]),
-        read_detections(detections),
+        labelled,
+        found,
         protocol,
         merge=options.merge_setting(merge, merge_iou),
         iou_thrs=iou_thr or None,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -9,6 +10,7 @@ import typer
 from ..errors import DotaMapError
 
 if TYPE_CHECKING:
+    from ..structures import Detections, Labels
     from ..structures.classes import PerClass
 
 
@@ -25,6 +27,17 @@ def option(flag: str, value: str, text: str) -> Any:
 LABELS = argument('LABELS', "The scenes' labels, such as DOTA/val/labelTxt.")
 DETECTIONS = argument('DETECTIONS', "A run's detections.npz, or a folder of result files.")
 MORE_LABELS = option('--labels', 'PATH', 'More labels, for a run over several splits. Repeatable.')
+CLASSES = option(
+    '--classes',
+    'CLASSES',
+    'A DOTA version, names with commas between them, or a data.yaml or classes.txt. '
+    'Files that hold only class ids need it, for their order.',
+)
+FORMAT = option('--format', 'NAME', "The labels' format: dota, yolo, coco, voc or hrsc.")
+DET_FORMAT = option(
+    '--det-format', 'NAME', "The detections' format: npz, task1, task2, r2cnn, yolo or coco."
+)
+IMAGES = option('--images', 'DIR', "The scenes' images. YOLO files need their sizes. Repeatable.")
 PROTOCOL = option(
     '--protocol',
     'NAME',
@@ -41,6 +54,37 @@ MERGE_IOU = option(
 SCORE_THR = option('--score-thr', '[CLASS=]SCORE', 'Drop lower scores. Repeatable by class.')
 IGNORE_CLASS = option('--ignore-class', 'NAME', 'Leave a class out. Repeatable.')
 JSON = option('--json', 'FILE', 'Also write the result as JSON.')
+
+
+def read_inputs(
+    labels: Path,
+    detections: list[Path],
+    more_labels: list[Path] | None,
+    classes: str | None,
+    format: str | None,
+    det_format: str | None,
+    images: list[Path] | None,
+) -> tuple[Labels, list[Detections]]:
+    """The labels, and each run's detections, as the shared options describe them."""
+    from ..formats.reading import read_detections, read_labels
+
+    names, img_dir = class_setting(classes), images or None
+    labelled = read_labels([labels, *(more_labels or ())], names, format, img_dir)
+    return labelled, [
+        read_detections(path, names, det_format, img_dir, labelled) for path in detections
+    ]
+
+
+def class_setting(classes: str | None) -> list[str] | str | None:
+    """The `classes` of the Python call, from --classes.
+
+    >>> class_setting('ship, small vehicle'), class_setting('dota-v1.5')
+    (['ship', 'small vehicle'], 'dota-v1.5')
+    """
+    names = [name.strip() for name in (classes or '').replace('，', ',').split(',')]
+    if len(names) == 1 or Path(classes or '').suffix.lower() in ('.yaml', '.yml', '.txt'):
+        return classes
+    return names if names[-1] else names[:-1]
 
 
 def per_class_setting(flag: str, values: list[str] | None) -> PerClass | None:

@@ -14,7 +14,12 @@ from .dota_labels import read_dota_labels
 from .task_files import read_task_files, task_and_class
 
 
-def read_labels(paths: Paths, classes: ClassList | None = None) -> Labels:
+def read_labels(
+    paths: Paths,
+    classes: ClassList | None = None,
+    format: str | None = None,
+    img_dir: Paths | None = None,
+) -> Labels:
     """Read the labels in one or several folders or files.
 
     With `classes` (a DOTA version, such as 'dota-v1.5', or names), any other class is an error.
@@ -25,7 +30,13 @@ def read_labels(paths: Paths, classes: ClassList | None = None) -> Labels:
     return labels if classes is None else labels.declare(classes)
 
 
-def read_detections(paths: Paths) -> Detections:
+def read_detections(
+    paths: Paths,
+    classes: ClassList | None = None,
+    format: str | None = None,
+    img_dir: Paths | None = None,
+    labels: Labels | None = None,
+) -> Detections:
     """Read a `detections.npz`, the folder that holds one, or Task 1 or Task 2 result files."""
     sources = existing_paths(paths)
     files = [file for source in sources for file in _detection_files(source)]
