@@ -10,11 +10,15 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Callable, Iterable, TypeVar
 
 import numba
+import numpy as np
 
 Function = TypeVar('Function', bound=Callable[..., Any])
 Item = TypeVar('Item')
 Number = TypeVar('Number', int, float)
 Output = TypeVar('Output')
+
+# numba compiles a function anew for each constant that it is called with. This hides one.
+variable: Callable[[int], int] = np.int64  # type: ignore[assignment]
 
 # Below this many rows, starting threads costs more than they save.
 _ROWS_WORTH_A_THREAD = 4096

@@ -37,7 +37,7 @@ def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
 def replacing(*paths: PathLike) -> Iterator[list[Path]]:
     """Yield a draft path for each of `paths`. They take their places only once all are written."""
     targets = [Path(path) for path in paths]
-    drafts = [path.with_name(f'.{uuid.uuid4().hex}.part') for path in targets]
+    drafts = [path.with_name(f'.{path.name[:48]}.{uuid.uuid4().hex[:12]}.part') for path in targets]
     try:
         for folder in {path.parent for path in targets}:
             folder.mkdir(parents=True, exist_ok=True)

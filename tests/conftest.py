@@ -19,7 +19,7 @@ settings.load_profile('seeded')
 
 @pytest.fixture(scope='session')
 def real_data():
-    """The folder that holds data/ and real_detector/. DOTA's licence keeps it out of the project."""
+    """The folder of data/ and real_detector/. DOTA's licence keeps it out of the project."""
     folder = os.environ.get('DOTA_MAP_REAL_DATA')
     if not folder or not Path(folder, 'data').is_dir():
         pytest.skip('DOTA_MAP_REAL_DATA does not name the folder of real data')

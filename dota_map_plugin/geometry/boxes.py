@@ -34,7 +34,7 @@ def to_quads(boxes: ArrayLike) -> np.ndarray:
     if array.shape[1] == 4:
         return array.take(_HORIZONTAL_CORNERS, axis=1)
     # Kernels compile once for writable, contiguous arrays.
-    array = np.require(array, requirements='CW')
+    array = np.require(array, requirements=['C', 'W'])
     return _rotated_to_quads(array, np.empty((len(array), 8))) if array.shape[1] == 5 else array
 
 

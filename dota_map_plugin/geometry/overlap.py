@@ -48,7 +48,7 @@ def iou(a: ArrayLike, b: ArrayLike) -> np.ndarray:
 
 def in_range(quads: np.ndarray) -> np.ndarray:
     """Which quads have finite corners within the limit."""
-    return ((quads >= -limits.COORDINATE) & (quads <= limits.COORDINATE)).all(axis=1)
+    return np.all((quads >= -limits.COORDINATE) & (quads <= limits.COORDINATE), axis=1)
 
 
 def pair_ious(a: np.ndarray, b: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -149,7 +149,7 @@ def fill_ious(
     out: np.ndarray,
     space: np.ndarray,
 ) -> None:
-    """`pair_ious` for kernels. Pairs are laid side by side, so that the CPU does several at once."""
+    """`pair_ious` for kernels. Pairs lie side by side, so the CPU does several at once."""
     for start in range(0, count, _BATCH):
         size = lesser(_BATCH, count - start)
         for pair in range(size):

@@ -10,7 +10,7 @@ from typing import Callable, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..compute import greater, in_threads, inlined, kernel, lesser, spans
+from ..compute import greater, in_threads, inlined, kernel, lesser, spans, variable
 
 Output = TypeVar('Output')
 
@@ -170,7 +170,7 @@ def _find_pairs(
     rows: np.ndarray,
     columns: np.ndarray,
 ) -> tuple[int, int]:
-    count = first = stop = np.int64(0)
+    count = first = stop = variable(0)
     group = -1
     while row < stop_row and count < _PAIRS_A_BLOCK:
         if groups[row] != group:

@@ -6,7 +6,7 @@ import heapq
 
 import numpy as np
 
-from ..compute import in_threads, inlined, kernel, spans
+from ..compute import in_threads, inlined, kernel, spans, variable
 from .boxes import to_horizontal
 from .overlap import batch_space, fill_ious
 from .ranking import rank
@@ -56,13 +56,13 @@ def _overlap_waiting(
     quads, hulls, order, nodes, level_starts = geometry
     rows, others, ious, batch = space
     hull = (hulls[row, 0], hulls[row, 1], hulls[row, 2], hulls[row, 3])
-    count = np.int64(0)
+    count = variable(0)
     for k in range(find_neighbours(hull, first, stop, nodes, level_starts, others, count)):
         rows[count], others[count] = row, order[others[k]]
         count += waiting[others[count]]
     if count:
         fill_ious(quads, quads, rows, others, count, ious, batch)
-    return int(count)
+    return count
 
 
 @kernel

@@ -36,14 +36,15 @@ def align(labels: Labels, detections: Detections, protocol: Protocol) -> Aligned
     places = {name: place for place, name in enumerate(labels.images)}
     tiles = 0
     if protocol.merge is not None:
-        protocol = replace(protocol, merge=protocol.merge.spelled_out(detections.oriented))
+        merge = protocol.merge.spelled_out(detections.oriented)
+        protocol = replace(protocol, merge=merge)
         # Tiles that have labels of their own are scored as they come.
         if any(is_tile(name) and name not in places for name in detections.images):
             check_scenes(labels, sorted(set(map(scene_of, detections.images))))
             tiles = len(detections.images)
-            detections = merge_tiles(detections, protocol.merge)
+            detections = merge_tiles(detections, merge)
     check_scenes(labels, detections.images)
-    if not tiles and any(map(is_tile, detections.images)):
+    if any(map(is_tile, detections.images)):
         notes.append("Tiles are scored one by one, so this is not the benchmark's number.")
 
     scenes = sorted(set(detections.images if detections.complete else labels.images))

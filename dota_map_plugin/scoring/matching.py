@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple, Sequence
+from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 
@@ -83,6 +83,9 @@ def build_matchers(aligned: Aligned) -> dict[str, Matcher]:
     shapes = ['obb', 'hbb'] if detections.oriented else ['hbb']
     hulls, object_hulls = to_horizontal(detections.quads), to_horizontal(labels.quads)
     floor, extra = min(protocol.thresholds), float(protocol.hbb_extra_pixels)
+    ranking: Any
+    index: Any
+    tie_keys: Any
     ranking, index, tie_keys = in_threads(
         lambda job: job(),
         [

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute import greater, kernel
+from ..compute import greater, kernel, variable
 from .matching import Matcher
 
 # The rounding of these points is part of each protocol: the devkit's fourth is just above 0.3.
@@ -112,7 +112,7 @@ def _fill_average_precisions(
     hits, precisions = space[0], space[1]
     for class_id in range(len(objects)):
         for level in range(len(claims) if objects[class_id] else 0):
-            count, not_false = np.int64(0), liable_before_class[class_id]
+            count, not_false = variable(0), liable_before_class[class_id]
             for contender in range(starts[class_id], starts[class_id + 1]):
                 claim = claims[level, contender]
                 # Written for every contender and kept for hits, which spares a branch.

@@ -13,7 +13,7 @@ from ..errors import DotaMapError, check_choice, check_fraction, did_you_mean, l
 from ..files import PathLike
 from ..formats.saved_run import check_version
 from ..formats.text import read_utf8
-from ..structures.classes import PerClass, check_per_class, class_list, dota_version
+from ..structures.classes import PerClass, check_per_class, class_list, dota_version, per_class
 from ..tiling.merging import Merge
 
 FORMAT_VERSION = 1
@@ -73,6 +73,11 @@ class Protocol:
             changes['ignore_classes'] = class_list(options['ignore_classes'])
         return replace(self, **changes)
 
+    def check_classes(self, classes: tuple[str, ...]) -> None:
+        """Refuse per-class settings that name another class than these."""
+        per_class('score_thr', self.score_thr or 0.0, classes, 0.0)
+        (self.merge or Merge()).thresholds(classes, oriented=True)
+
     def to_dict(self) -> dict[str, Any]:
         """The record as a result file holds it."""
         return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
@@ -123,6 +128,16 @@ def choose_protocol(
     if given is None or str(given).lower() in PROTOCOLS:
         protocol = protocol.updated(saved)
     return protocol.updated(options)
+
+
+def storable_options(**options: Any) -> dict[str, Any]:
+    """The scoring options that are given, checked, as plain data that a saved run can hold."""
+    given = {key: value for key, value in options.items() if value is not None}
+    protocol = find_protocol(given.get('protocol', 'dota-v1.0'))
+    record = replace(protocol, name='any').updated(given).to_dict()
+    record['merge'] = record['merge'] or 'none'
+    record['protocol'] = protocol.name if protocol in PROTOCOLS.values() else protocol.to_dict()
+    return {key: record[key] for key in given}
 
 
 def _implied(declared: Sequence[str], labelled: Sequence[str]) -> str:

@@ -45,7 +45,7 @@ def class_list(classes: ClassList) -> tuple[str, ...]:
     (('kiln',), 16)
     """
     if isinstance(classes, str):
-        return DOTA_CLASSES.get(classes.lower(), None) or class_list([classes])
+        return DOTA_CLASSES.get(classes.lower()) or class_list([classes])
     limits.check_limit('Classes', len(classes), limits.CLASSES, 'Check the class names.')
     names: dict[str, str] = {}
     for name in map(str, classes):

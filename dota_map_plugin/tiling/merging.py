@@ -13,7 +13,7 @@ from ..geometry.suppression import suppress
 from ..structures import Detections
 from ..structures.classes import PerClass, check_per_class, per_class
 from .fusion import fuse
-from .names import Tiles, locate
+from .names import Tiles, is_tile, locate
 
 METHODS = ('nms', 'soft', 'fuse')
 _ORIENTED_IOU = 0.1
@@ -77,10 +77,22 @@ def merge(
     >>> merge(Detections.from_arrays(boxes, ['ship', 'ship'], tiles, [0.9, 0.8]))
     Detections(1 boxes, 1 images, 1 classes)
     """
-    saved = detections.run.get('scoring', {})
-    settings = Merge().updated(None if saved.get('merge') == 'none' else saved.get('merge'))
+    saved = detections.run.get('scoring', {}).get('merge')
+    settings = Merge().updated(None if saved == 'none' else saved)
     merged = merge_tiles(detections, settings.updated(method).updated({'iou_thr': iou_thr}))
-    return merged.above(saved.get('score_thr') if score_thr is None else score_thr)
+    return _above(merged, score_thr)
+
+
+def whole_scenes(
+    detections: Detections,
+    method: MergeLike = None,
+    iou_thr: PerClass | None = None,
+    score_thr: PerClass | None = None,
+) -> Detections:
+    """`merge` for tile detections. Those of whole scenes are not suppressed again."""
+    if any(map(is_tile, detections.images)):
+        return merge(detections, method, iou_thr, score_thr)
+    return _above(detections, score_thr)
 
 
 def merge_tiles(detections: Detections, settings: Merge) -> Detections:
@@ -113,3 +125,8 @@ def in_scenes(detections: Detections, tiles: Tiles) -> Detections:
         images=tiles.scenes,
         views=(),
     )
+
+
+def _above(detections: Detections, score_thr: PerClass | None) -> Detections:
+    saved = detections.run.get('scoring', {}).get('score_thr')
+    return detections.above(saved if score_thr is None else score_thr)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import product
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,19 @@ class View:
     turn: int = 0
 
     def __post_init__(self) -> None:
+        if not isinstance(self.scale, Real):
+            raise DotaMapError(f'A scale must be a number, as in [0.5, 1.0], not {self.scale!r}.')
         check_choice('A flip', self.flip, _MIRRORED_AXES)
         check_choice('A turn, in degrees,', self.turn, (0, 90, 180, 270))
 
     def __str__(self) -> str:
         """The view's name in saved detections. The plain view's is empty."""
-        parts = [self.scale != 1 and f'scale {self.scale:g}', self.flip and f'{self.flip} flip']
-        return ', '.join(filter(None, [*parts, self.turn and f'turn {self.turn}']))
+        parts = {
+            f'scale {self.scale:g}': self.scale != 1,
+            f'{self.flip} flip': self.flip is not None,
+            f'turn {self.turn}': self.turn != 0,
+        }
+        return ', '.join(part for part, applies in parts.items() if applies)
 
     def show_image(self, tile: np.ndarray) -> np.ndarray:
         """Flip and turn a square tile."""
