@@ -27,7 +27,17 @@ _HOMES = {
     'Protocol': 'scoring.protocols',
     'Result': 'scoring.result',
 }
-_ENGINE_CLASSES = ('DOTAMapMetric',)
+_ENGINE_CLASSES = (
+    'ClassWeightedLoss',
+    'DOTAMapMetric',
+    'DOTASceneDataset',
+    'IgnoringAssigner',
+    'LoadTile',
+    'LoadTileLabels',
+    'RandomBatchResize',
+    'SceneTestLoop',
+    'SceneValLoop',
+)
 __all__ = list(_HOMES)
 
 

@@ -1,0 +1,237 @@
+"""`DOTAMapMetric`: collects a run's predictions, and hands them to the core."""
+
+from __future__ import annotations
+
+import inspect
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+from mmengine.dist import broadcast_object_list, collect_results, get_world_size, is_main_process
+from mmengine.evaluator import BaseMetric
+from mmengine.registry import METRICS
+
+from ..errors import DotaMapError, did_you_mean, listing
+from ..files import PathLike, Paths
+from ..formats.reading import read_labels
+from ..scoring.alignment import check_scenes, shared_classes
+from ..scoring.evaluation import evaluate
+from ..scoring.protocols import Protocol, ProtocolLike, choose_protocol, storable_options
+from ..scoring.result import Result
+from ..structures import Detections, Labels
+from ..structures.classes import ClassList, PerClass, class_ids_in, class_list
+from ..tiling.merging import MergeLike
+from ..tiling.names import is_tile, scene_of
+from . import experiment, outputs, records
+from .records import Record
+
+# A config's dict is merged over the inherited one, so these arrive from DOTAMetric and CocoMetric.
+_INHERITED_KEYS = {
+    'ann_file', 'backend_args', 'classwise', 'eval_mode', 'file_client_args', 'merge_patches',
+    'metric', 'metric_items', 'predict_box_type', 'proposal_nums', 'scale_ranges',
+    'sort_categories', 'use_mp_eval',
+}  # fmt: skip
+
+
+@METRICS.register_module()
+class DOTAMapMetric(BaseMetric):
+    """Whole-scene OBB and HBB mAP. docs/config.md describes every option.
+
+    After an evaluation, `detections` and `result` hold its outcome on the main process.
+    """
+
+    default_prefix = 'dota'
+
+    def __init__(
+        self,
+        ann_dir: Paths | None = None,
+        *,
+        ann_format: str | None = None,
+        classes: ClassList | None = None,
+        img_dir: Paths | None = None,
+        protocol: ProtocolLike | None = None,
+        merge: MergeLike = None,
+        iou_thr: float | None = None,
+        iou_thrs: float | Sequence[float] | None = None,
+        score_thr: PerClass | None = None,
+        ignore_classes: ClassList | None = None,
+        model_classes: ClassList | None = None,
+        format_only: bool = False,
+        outfile_prefix: PathLike | None = None,
+        report: bool = False,
+        prefix: str | None = None,
+        collect_device: str = 'cpu',
+        collect_dir: str | None = None,
+        **inherited: Any,
+    ) -> None:
+        super().__init__(collect_device, prefix, collect_dir)
+        _check_inherited(inherited)
+        self.options = storable_options(
+            protocol=protocol,
+            merge={'iou_thr': iou_thr} if merge is None and iou_thr is not None else merge,
+            iou_thrs=iou_thrs,
+            score_thr=score_thr,
+            ignore_classes=ignore_classes,
+        )
+        self.labels: Labels | None = None
+        if ann_dir and self.options.get('protocol') == 'mmrotate':
+            experiment.logger().info(
+                "Protocol mmrotate scores the pipeline's boxes, not ann_dir's."
+            )
+        elif ann_dir:
+            self.labels = read_labels(ann_dir, classes, ann_format, img_dir)
+        self._scenes = frozenset(self.labels.images if self.labels is not None else ())
+        self._only_exports = format_only and not ann_dir
+        self._given_classes = class_list(model_classes or ())
+        self._model_classes: tuple[str, ...] = ()
+        self.format_only, self.outfile_prefix = format_only, outfile_prefix
+        self.report, self.img_dir = report, img_dir
+        self.detections: Detections | None = None
+        self.result: Result | None = None
+
+    @property
+    def dataset_meta(self) -> dict[str, Any] | None:
+        """The dataset's metainfo. The loop sets it before inference, so classes are checked then."""
+        return self._dataset_meta
+
+    @dataset_meta.setter
+    def dataset_meta(self, meta: dict[str, Any] | None) -> None:
+        self._dataset_meta = meta
+        self._declared = class_list((meta or {}).get('classes') or ())
+        self._settle(self._given_classes)
+
+    @property
+    def merges(self) -> bool:
+        """Whether tiles are merged into scenes, and not scored as they come."""
+        return self._protocol.merge is not None
+
+    def process(self, data_batch: Any, data_samples: Sequence[Mapping[str, Any]]) -> None:
+        """Keep one small record of each sample, and stop as soon as it cannot be scored."""
+        if not self.results:
+            self._start()
+        with_labels = self.labels is None and not self._only_exports
+        for sample in data_samples:
+            self._check_name(records.image_name(records.image_path(sample)))
+            record = records.to_record(sample, with_labels, self._labels_resized)
+            label_ids, count = record.found.label_ids, len(self._model_classes)
+            if len(label_ids) and not 0 <= label_ids.min() <= label_ids.max() < count:
+                raise DotaMapError(
+                    f'The model predicts label {label_ids.max()}, but only {count} classes are '
+                    "declared. List all of the model's classes in the dataset's metainfo."
+                )
+            self.results.append(record)
+
+    def evaluate(self, size: int) -> dict[str, float]:
+        """Gather the ranks' records whole, since ranks may hold uneven shares, and score them."""
+        folder = {'tmpdir': self.collect_dir} if self.collect_device == 'cpu' else {}
+        shares = collect_results([self.results], get_world_size(), self.collect_device, **folder)
+        self.results: list[Record] = []
+        metrics: list[dict[str, float]] = [{}]
+        if is_main_process():
+            unique = records.each_once([record for share in shares for record in share], size)
+            del shares
+            metrics = [{f'{self.prefix}/{k}': v for k, v in self.compute_metrics(unique).items()}]
+        broadcast_object_list(metrics)
+        return metrics[0]
+
+    def compute_metrics(self, results: list[Record]) -> dict[str, float]:
+        """Save, export and score one record of each image. It empties `results`."""
+        if not results:
+            raise DotaMapError("The dataset is empty. Check the dataloader's paths.")
+        labels, detections, protocol = self._gather(results)
+        results.clear()  # The records take as much memory as the detections.
+        self.detections, self.result = detections, None
+        folder = outputs.test_folder(self.prefix)
+        try:
+            if folder:
+                outputs.save_run(detections, folder)
+            if self.format_only:
+                outputs.export(detections, Path(self.outfile_prefix or folder or '.'))
+        finally:
+            # A full disk must not cost the score as well.
+            if labels is not None and (len(labels) or not self.format_only):
+                self.result = evaluate(labels, detections, protocol)
+                outputs.log_result(self.result, detections)
+        if self.result is None or labels is None:
+            experiment.logger().info('There is no labelled object, so nothing is scored.')
+            return {}
+        if folder:
+            outputs.save_result(self.result, folder)
+        return outputs.scalars(self.result)
+
+    def _start(self) -> None:
+        """The checkpoint and the config are known only once the run has begun."""
+        if self._dataset_meta is None:
+            self.dataset_meta = {}
+        self._settle(self._given_classes or experiment.model_classes(self._declared))
+        self._labels_resized = experiment.labels_are_resized()
+        if not self._model_classes:
+            raise DotaMapError(
+                'Neither the dataset nor the checkpoint names the classes. List them in the '
+                "model's order in the dataset, as metainfo=dict(classes=[...])."
+            )
+
+    def _settle(self, model_classes: tuple[str, ...]) -> None:
+        """Fix the classes and the protocol, and check them against the labels."""
+        places = class_ids_in(self._declared, model_classes)
+        self._model_classes = model_classes
+        self._classes = self._declared + tuple(c for c, k in zip(model_classes, places) if k < 0)
+        labelled = () if self.labels is None else self.labels.classes
+        self._protocol = choose_protocol(self.options, {}, self._classes, labelled)
+        if self._classes:
+            self._protocol.check_classes(self._classes)
+        if self._classes and self.labels is not None:
+            shared_classes(self.labels, self._classes, True, self._protocol)
+
+    def _check_name(self, name: str) -> None:
+        scene = scene_of(name) if self.merges else name
+        if self.labels is not None and scene not in self._scenes:
+            check_scenes(self.labels, [scene])
+        if self.labels is None and self.merges and is_tile(name) and not self._only_exports:
+            raise DotaMapError(
+                f'{name} is a tile, and the benchmark scores whole scenes. Name their labels:\n'
+                f'    {experiment.stage() or "test"}_evaluator = dict('
+                "type='dota_map_plugin.DOTAMapMetric', ann_dir='data/DOTA/val/labelTxt')\n"
+                "Or set protocol='mmrotate' to score tiles, or format_only=True to only export."
+            )
+
+    def _gather(self, results: list[Record]) -> tuple[Labels | None, Detections, Protocol]:
+        labels, protocol = self.labels, self._protocol
+        from_pipeline = labels is None and not self._only_exports
+        names = records.names_of(results, labelled_by_name=not from_pipeline)
+        detections = records.to_detections(results, names, self._model_classes, self._classes)
+        run = {
+            'checkpoint': experiment.setting('load_from') if experiment.stage() == 'test' else None,
+            'tiling': (self._dataset_meta or {}).get('tiling'),
+            'dropped_boxes': sum(len(record.scores) for record in results) - len(detections),
+            'scoring': self.options,
+        }
+        if run['dropped_boxes']:
+            experiment.logger().warning(
+                f'{run["dropped_boxes"]:,} predictions hold a NaN or an infinity and are left out. '
+                'The model may have diverged.'
+            )
+        if from_pipeline:
+            labels = records.to_labels(results, names, self._declared or self._classes)
+            if labels.difficult.any():
+                protocol = replace(protocol, difficult='ignored')
+            if any(record.found.width == 8 for record in results):
+                protocol = replace(protocol, shape='quad')
+        return labels, replace(detections, run={k: v for k, v in run.items() if v}), protocol
+
+
+def metric_options() -> list[str]:
+    """The names of the metric's own options."""
+    return list(inspect.signature(DOTAMapMetric).parameters)[:-1]
+
+
+def _check_inherited(keys: Mapping[str, Any]) -> None:
+    for key in sorted(set(keys) - _INHERITED_KEYS):
+        raise DotaMapError(
+            f"DOTAMapMetric has no option '{key}'.{did_you_mean(key, metric_options())} "
+            f'Its options are: {listing(metric_options(), 30)}.'
+        )
+    if keys:
+        experiment.logger().info(
+            f'DOTAMapMetric ignores the inherited {listing(sorted(keys), 20)}.'
+        )
