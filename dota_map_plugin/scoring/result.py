@@ -91,8 +91,13 @@ class Result:
 
     def save(self, path: PathLike) -> None:
         """Write the result as JSON."""
-        text = json.dumps(self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False)
-        write_files({Path(path): f'{text}\n'.encode(errors='backslashreplace')})
+        write_json(path, self.to_dict())
 
     def _scores(self) -> dict[str, Any]:
         return {'obb': self.obb.to_dict() if self.obb else None, 'hbb': self.hbb.to_dict()}
+
+
+def write_json(path: PathLike, record: dict[str, Any]) -> None:
+    """Write a record so that people and strict parsers can read it."""
+    text = json.dumps(record, indent=1, ensure_ascii=False, allow_nan=False)
+    write_files({Path(path): f'{text}\n'.encode(errors='backslashreplace')})
