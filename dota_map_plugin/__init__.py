@@ -23,6 +23,8 @@ _HOMES = {
     'save_detections': 'formats.saved_run',
     'write_task_files': 'formats.task_files',
     'merge': 'tiling.merging',
+    'split': 'tiling.splitting',
+    'holdout': 'tiling.holdout',
     'evaluate': 'scoring.evaluation',
     'Protocol': 'scoring.protocols',
     'Result': 'scoring.result',

@@ -7,7 +7,9 @@ import typer
 from .. import __version__
 from ..errors import DotaMapError
 from .evaluate import evaluate_command
+from .holdout import holdout_command
 from .merge import merge_command
+from .split import split_command
 
 app = typer.Typer(
     add_completion=False,
@@ -18,6 +20,8 @@ app = typer.Typer(
 )
 app.command('eval')(evaluate_command)
 app.command('merge')(merge_command)
+app.command('split')(split_command)
+app.command('holdout')(holdout_command)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,56 @@
+"""`dota-map holdout`."""
+
+from pathlib import Path
+from typing import List, Optional
+
+import typer
+
+from ..errors import DotaMapError, listing
+from . import options
+
+
+def holdout_command(
+    source: Path = options.argument('DATA_ROOT_OR_LABELS', 'Such as DOTA/train, or its labelTxt.'),
+    out_dir: Path = options.argument('OUT_DIR', 'The folder for train.txt and val.txt.'),
+    val: float = typer.Option(0.2, metavar='SHARE', help='The share of scenes to set aside.'),
+    seed: int = typer.Option(0, metavar='N', help='Another seed gives other lists.'),
+    classes: Optional[str] = options.CLASSES,
+    format: Optional[str] = options.FORMAT,
+    images: Optional[List[Path]] = options.IMAGES,
+) -> None:
+    """Write train and val lists, split by scene and balanced by class.
+
+    Example: dota-map holdout DOTA/train lists --val 0.2
+    """
+    from ..formats.reading import read_labels
+    from ..formats.scene_folders import find_scenes
+    from ..report.tables import figure, text_table
+    from ..tiling.holdout import holdout
+    from ..tiling.splitting import scene_labels
+
+    names = options.class_setting(classes)
+    if images or ((source / 'images').is_dir() and (source / 'labelTxt').is_dir()):
+        # `scenes=` refuses a name that has no image.
+        folders = find_scenes(None, images or source / 'images', source)
+        labels = scene_labels(folders, names, format)
+    else:
+        labels = read_labels(source, names, format)
+    label_files = [Path(file) for file in labels.files if file.lower().endswith('.txt')]
+    if out_dir.resolve() in {folder.resolve() for folder in {file.parent for file in label_files}}:
+        raise DotaMapError(
+            f'In {out_dir}, the lists would be read as labels. Choose another folder.'
+        )
+    lists = holdout(labels, val, seed)
+    files = lists.save(out_dir)
+
+    def row(name: str, train: int, val: int) -> List[str]:
+        return [name, f'{train:,}', f'{val:,}', figure(val / (train + val), '.1%')]
+
+    counts = {name: own for name, own in lists.objects.items() if any(own)}
+    rows = [row(name, *own) for name, own in counts.items()]
+    total = row('images', len(lists.train), len(lists.val))
+    print(text_table([[['objects', 'train', 'val', 'in val']], rows, [total]]))
+    one_sided = [name for name, own in counts.items() if not all(own)]
+    if one_sided:
+        print(f'On one side only: {listing(one_sided)}. Too few scenes hold them, or are in val.')
+    print(f'Wrote {files[0]} and {files[1]}.')
