@@ -1,0 +1,1 @@
+"""What lies behind a score: errors, sweeps, calibration, comparison and the label audit."""

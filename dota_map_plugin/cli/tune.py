@@ -1,0 +1,26 @@
+"""`dota-map tune`."""
+
+from pathlib import Path
+from typing import List, Optional
+
+from . import options
+from .inputs import METRIC, OUT, Inputs, deliver, with_inputs
+
+
+@with_inputs
+def tune_command(
+    inputs: Inputs,
+    labels: Path = options.LABELS,
+    detections: Path = options.DETECTIONS,
+    metric: Optional[str] = METRIC,
+    out: Optional[List[Path]] = OUT,
+    json: Optional[Path] = options.JSON,
+) -> None:
+    """Choose the merge and score thresholds, and measure them on held-out scenes.
+
+    Example: dota-map tune DOTA/val/labelTxt detections.npz
+    """
+    from ..analysis.tuning import tune
+
+    labelled, (found,) = inputs.read(labels, detections)
+    deliver(tune(labelled, found, metric=metric or 'AP50', **inputs.scoring()), out, json)
