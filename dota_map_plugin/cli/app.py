@@ -6,10 +6,17 @@ import typer
 
 from .. import __version__
 from ..errors import DotaMapError
+from .check import check_command
+from .convert import convert_command
+from .compare import compare_command
 from .evaluate import evaluate_command
+from .explain import explain_command
 from .holdout import holdout_command
 from .merge import merge_command
+from .report import report_command
 from .split import split_command
+from .tune import tune_command
+from .submit import submit_command
 
 app = typer.Typer(
     add_completion=False,
@@ -21,6 +28,13 @@ app = typer.Typer(
 app.command('eval')(evaluate_command)
 app.command('merge')(merge_command)
 app.command('split')(split_command)
+app.command('submit')(submit_command)
+app.command('check')(check_command)
+app.command('convert')(convert_command)
+app.command('report')(report_command)
+app.command('explain')(explain_command)
+app.command('tune')(tune_command)
+app.command('compare')(compare_command)
 app.command('holdout')(holdout_command)
 
 

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import List, Optional
 
-from ..errors import DotaMapError
 from . import options
 
 
@@ -13,19 +12,20 @@ def merge_command(
     merge: Optional[str] = options.MERGE,
     merge_iou: Optional[List[str]] = options.MERGE_IOU,
     score_thr: Optional[List[str]] = options.SCORE_THR,
+    classes: Optional[str] = options.CLASSES,
+    det_format: Optional[str] = options.DET_FORMAT,
+    images: Optional[List[Path]] = options.IMAGES,
+    labels: Optional[Path] = options.ID_LABELS,
 ) -> None:
     """Merge tile detections into whole-scene result files.
 
     Example: dota-map merge detections.npz merged --merge fuse
     """
-    from ..formats.reading import read_detections
     from ..formats.task_files import write_task_files
     from ..tiling.merging import merge as merge_tiles
 
-    found = read_detections(detections)
-    source = detections.parent if detections.suffix.lower() == '.txt' else detections
-    if not found.complete and out_dir.resolve() == source.resolve():
-        raise DotaMapError(f'{out_dir} holds the unmerged detections. Choose another folder.')
+    found = options.read_run(detections, classes, det_format, images, labels)
+    options.refuse_overwriting(detections, found, out_dir)
     merged = merge_tiles(
         found,
         merge,

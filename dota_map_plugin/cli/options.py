@@ -25,7 +25,9 @@ def option(flag: str, value: str, text: str) -> Any:
 
 
 LABELS = argument('LABELS', "The scenes' labels, such as DOTA/val/labelTxt.")
-DETECTIONS = argument('DETECTIONS', "A run's detections.npz, or a folder of result files.")
+DETECTIONS = argument(
+    'DETECTIONS', "A run's detections.npz, result files in a folder or zip, or COCO results."
+)
 MORE_LABELS = option('--labels', 'PATH', 'More labels, for a run over several splits. Repeatable.')
 CLASSES = option(
     '--classes',
@@ -38,6 +40,7 @@ DET_FORMAT = option(
     '--det-format', 'NAME', "The detections' format: npz, task1, task2, r2cnn, yolo or coco."
 )
 IMAGES = option('--images', 'DIR', "The scenes' images. YOLO files need their sizes. Repeatable.")
+ID_LABELS = option('--labels', 'FILE', 'The COCO file whose ids the COCO results use.')
 PROTOCOL = option(
     '--protocol',
     'NAME',
@@ -73,6 +76,29 @@ def read_inputs(
     return labelled, [
         read_detections(path, names, det_format, img_dir, labelled) for path in detections
     ]
+
+
+def read_run(
+    detections: Path,
+    classes: str | None,
+    det_format: str | None,
+    images: list[Path] | None,
+    labels: Path | None,
+) -> Detections:
+    """Detections for a command that scores nothing. Only COCO results need their `labels`."""
+    from ..formats.reading import read_detections, read_labels
+
+    names, img_dir = class_setting(classes), images or None
+    labelled = read_labels(labels, names, None, img_dir) if labels else None
+    return read_detections(detections, names, det_format, img_dir, labelled)
+
+
+def refuse_overwriting(detections: Path, found: Detections, out_dir: Path) -> None:
+    """Result files and zips are not written among those that were read. A saved run is safe."""
+    source = detections.parent if detections.suffix.lower() in ('.txt', '.zip') else detections
+    places = [place.resolve() for place in (source, source / 'Task1') if place.exists()]
+    if not found.complete and out_dir.resolve() in places:
+        raise DotaMapError(f'{out_dir} holds the unmerged detections. Choose another folder.')
 
 
 def class_setting(classes: str | None) -> list[str] | str | None:

@@ -1,70 +1,76 @@
-"""Find the files behind a path, and hand them to the reader of their format."""
+"""Read labels and detections in any format."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 
-from ..errors import DotaMapError, listing
-from ..files import Paths, existing_paths, files_in
+from ..errors import DotaMapError
+from ..files import Paths, existing_paths
 from ..structures import Detections, Labels
-from ..structures.classes import ClassList
-from . import saved_run
-from .dota_labels import read_dota_labels
-from .task_files import read_task_files, task_and_class
+from ..structures.classes import class_ids_in, unknown_class
+from .class_files import ClassSource, read_classes
+from .context import CLASSES_OPTION, Context
+from .locating import DETECTIONS, LABELS, find_files
 
 
 def read_labels(
     paths: Paths,
-    classes: ClassList | None = None,
+    classes: ClassSource | None = None,
     format: str | None = None,
     img_dir: Paths | None = None,
 ) -> Labels:
-    """Read the labels in one or several folders or files.
+    """Read the labels in one or several folders, zips or files.
 
-    With `classes` (a DOTA version, such as 'dota-v1.5', or names), any other class is an error.
+    - `classes` is a DOTA version such as 'dota-v1.5', names, or a data.yaml or classes.txt. Any
+      other class is then an error. For YOLO-OBB it is the order of the ids, and a DOTA version
+      stands for Ultralytics' order.
+    - `format` is 'dota', 'yolo', 'coco', 'voc' or 'hrsc'. It is recognised where that is certain.
+    - `img_dir` holds the images of YOLO-OBB labels, if they are not in `images/` beside them.
     """
-    sources = existing_paths(paths)
-    files = [file for source in sources for file in _label_files(source)]
-    labels = replace(read_dota_labels(files), source=', '.join(map(str, sources)))
-    return labels if classes is None else labels.declare(classes)
+    context = context_of(classes, img_dir)
+    labels = read_undeclared_labels(paths, format, context)
+    return labels.declare(context.classes) if context.classes else labels
 
 
 def read_detections(
     paths: Paths,
-    classes: ClassList | None = None,
+    classes: ClassSource | None = None,
     format: str | None = None,
     img_dir: Paths | None = None,
     labels: Labels | None = None,
 ) -> Detections:
-    """Read a `detections.npz`, the folder that holds one, or Task 1 or Task 2 result files."""
+    """Read a `detections.npz`, result files in a folder or a zip, or COCO results.
+
+    - `classes` and `img_dir` are as for `read_labels`. A saved run keeps its own classes.
+    - `format` is 'npz', 'task1', 'task2', 'r2cnn', 'yolo' or 'coco'.
+    - `labels` give COCO results the names behind their ids, and YOLO-OBB its image sizes.
+    """
+    context = replace(context_of(classes, img_dir), labels=labels)
     sources = existing_paths(paths)
-    files = [file for source in sources for file in _detection_files(source)]
-    saved = [file for file in files if file.suffix.lower() == '.npz']
-    if saved and len(files) > 1:
-        raise DotaMapError(f'{listing(files, 3)} are several runs. Name one of them.')
-    return saved_run.read_saved_run(saved[0]) if saved else read_task_files(files)
+    chosen, files = find_files(sources, DETECTIONS, format)
+    found: Detections = chosen.read(files, context)
+    if found.complete or not context.classes:
+        return found
+    return declare_detections(found, context.classes, str(sources[0]))
 
 
-def _label_files(source: Path) -> list[Path]:
-    if (source / 'labelTxt').is_dir():
-        source = source / 'labelTxt'
-    files = files_in(source, ('.txt',)) if source.is_dir() else [source]
-    if not files:
-        raise DotaMapError(f"{source} holds no .txt label file. Name DOTA's labelTxt folder.")
-    if all(task_and_class(file.name) or file.suffix == '.npz' for file in files):
-        raise DotaMapError(f'{source} holds detections, not labels. The labels come first.')
-    return files
+def context_of(classes: ClassSource | None, img_dir: Paths | None) -> Context:
+    """The options of a reader, as users give them."""
+    names, version = (None, None) if classes is None else read_classes(classes)
+    return Context(names, version, img_dir)
 
 
-def _detection_files(source: Path) -> list[Path]:
-    files = files_in(source, ('.txt', '.npz')) if source.is_dir() else [source]
-    files = [file for file in files if task_and_class(file.name) or file.suffix.lower() == '.npz']
-    if not files:
-        runs = sorted(source.glob(f'*/{saved_run.FILE_NAME}')) if source.is_dir() else []
-        raise DotaMapError(
-            f'{source} holds no detections. Name a {saved_run.FILE_NAME}, or a folder of '
-            'Task1_<class>.txt or Task2_<class>.txt files.'
-            + (f' The newest run below it is {runs[-1]}.' if runs else '')
-        )
-    return files
+def read_undeclared_labels(paths: Paths, format: str | None, context: Context) -> Labels:
+    """Labels with the classes that their files name, whether or not those are declared."""
+    sources = existing_paths(paths)
+    chosen, files = find_files(sources, LABELS, format)
+    return replace(chosen.read(files, context), source=', '.join(map(str, sources)))
+
+
+def declare_detections(found: Detections, classes: tuple[str, ...], source: str) -> Detections:
+    """Number the rows by a declared class list, which must hold every detected class."""
+    unknown = class_ids_in(classes, found.classes)[found.class_ids] < 0
+    if unknown.any():
+        cause = unknown_class(found.classes[found.class_ids[unknown.argmax()]], classes)
+        raise DotaMapError(f'{source}: {cause} Add it to {CLASSES_OPTION}.')
+    return found.with_classes(classes)

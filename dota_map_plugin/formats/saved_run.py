@@ -6,15 +6,18 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
+from typing import Sequence
 
 import numpy as np
 
 from .. import limits
-from ..errors import DotaMapError
+from ..errors import DotaMapError, listing
 from ..files import PathLike, replacing
 from ..geometry.overlap import in_range
 from ..structures import Detections
 from ..structures.classes import class_list
+from .archives import File
+from .context import Context
 
 FORMAT_VERSION = 1
 FILE_NAME = 'detections.npz'
@@ -32,6 +35,13 @@ def save_detections(detections: Detections, path: PathLike) -> None:
             facts=np.frombuffer(facts.encode(), np.uint8),
             **{name: getattr(detections, name) for name in _COLUMNS},
         )
+
+
+def read_saved_runs(files: Sequence[File], context: Context) -> Detections:
+    """Open the one run among `files`."""
+    if len(files) > 1:
+        raise DotaMapError(f'{listing(files, 3)} are several runs. Name one of them.')
+    return read_saved_run(Path(str(files[0])))
 
 
 def read_saved_run(path: Path) -> Detections:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute import inlined, kernel
+from ..compute import inlined, kernel, variable
 
 SEPARATORS = ' \t\r,;"'
 _ENDS_FIELD = np.isin(np.arange(256), list(f'{SEPARATORS}\n'.encode()))
@@ -126,7 +126,7 @@ def _scan(
     misfits: np.ndarray,
 ) -> tuple[int, int, int, int]:
     rows = run_count = long_count = misfit_count = 0
-    at = line = np.int64(-1)
+    at = line = variable(-1)
     while at + 1 < len(data) and misfit_count < len(misfits):
         at, line, found = at + 1, line + 1, 0
         while _byte(data, at) != _NEWLINE:

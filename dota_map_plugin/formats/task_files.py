@@ -1,67 +1,80 @@
-"""The benchmark's result files: `Task1_<class>.txt` of quads, `Task2_<class>.txt` of hulls."""
+"""Result files, one for each class.
+
+The benchmark's `Task1_<class>.txt` hold quads and its `Task2_<class>.txt` hulls. R2CNN's
+`det_<class>.txt` hold OpenCV's rotated boxes, whose degrees turn clockwise on the screen.
+"""
 
 from __future__ import annotations
 
 import re
 from pathlib import Path
 from typing import Sequence
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 import numpy as np
-import orjson
 
 from ..errors import DotaMapError, listing
 from ..files import PathLike, files_in, write_files
 from ..geometry.boxes import to_horizontal, to_quads
 from ..structures import Detections
-from ..structures.classes import class_ids_in, found_classes
-from .rows import Layout, fields_of, is_number, read_rows
+from ..structures.classes import class_ids_in, class_key, found_classes
+from .archives import File
+from .context import Context, Fault
+from .output import safe_file_name
+from .rows import Layout, Rows, number_lines, read_rows
+from .scene_files import scene_name
+from .spelling import fields_of, is_number
 
-_FILE_NAME = re.compile(r'task([12])[_ -](.+)\.txt', re.IGNORECASE)
-_LAYOUTS = {
-    1: Layout(9, text_first=True, form='scene score x1 y1 x2 y2 x3 y3 x4 y4'),
-    2: Layout(5, text_first=True, form='scene score xmin ymin xmax ymax'),
+LAYOUTS = {
+    'task1': Layout(9, text_first=True, form='scene score x1 y1 x2 y2 x3 y3 x4 y4'),
+    'task2': Layout(5, text_first=True, form='scene score xmin ymin xmax ymax'),
+    'det': Layout(6, text_first=True, form='scene score cx cy w h degrees'),
 }
-_IMAGE_SUFFIX = re.compile(r'\.(png|jpe?g|tiff?|bmp)$', re.IGNORECASE)
-_UNSAFE_IN_FILE_NAMES = re.compile(r'[%/\\:*?"<>|\x00-\x1f]')
+_FILE_NAME = re.compile(r'(task[12]|det)[_ -](.+)\.txt', re.IGNORECASE)
+# What file managers and browsers add to the name of a second copy.
+_COPY_MARK = re.compile(r'(.)( ?\(\d+\)|( -)? (copy|副本)( \(?\d+\)?)?)$', re.IGNORECASE)
 _COORDINATE_DECIMALS = 4
 
 
-def task_and_class(file_name: str) -> tuple[int, str] | None:
+def kind_and_class(file_name: str) -> tuple[str, str] | None:
     """What a result file's name says, or None for any other file.
 
-    >>> task_and_class('Task1_small-vehicle.txt')
-    (1, 'small-vehicle')
+    >>> kind_and_class('Task1_small-vehicle.txt')
+    ('task1', 'small-vehicle')
     """
     match = _FILE_NAME.fullmatch(file_name)
-    return (int(match[1]), unquote(match[2])) if match else None
+    return (match[1].lower(), unquote(match[2])) if match else None
 
 
-def read_task_files(files: Sequence[Path]) -> Detections:
-    """Read the result files among `files`: Task 1's, or Task 2's where there are only those."""
-    named = {path: found for path in files if (found := task_and_class(path.name))}
-    task = min(task for task, _ in named.values())
-    names = {path: name for path, (own_task, name) in named.items() if own_task == task}
-    rows = read_rows(list(names), _LAYOUTS[task])
-    for text_id, text in enumerate(rows.texts):
-        # A name may hold spaces, as 'IMG 0001' does; a fraction in it is a stray number.
-        if not text or any(is_number(word) and not word.isdigit() for word in fields_of(text)[1:]):
-            cause = 'has too many numbers' if text else 'lacks a field, so it may be cut off'
-            remedy = f"A Task {task} row is '{_LAYOUTS[task].form}'. Mend or remove the line."
-            rows.refuse(rows.first_with(text_id), f'the line {cause}. {remedy}')
+def read_task_files(files: Sequence[File], context: Context | None = None) -> Detections:
+    """Read result files of one kind."""
+    named = [found for file in files if (found := kind_and_class(file.name))]
+    kind, names = named[0][0], [name for _, name in named]
+    rows = read_result_rows(files, kind, context or Context())
     images, image_ids = np.unique(
-        np.array([_IMAGE_SUFFIX.sub('', text) for text in rows.texts], object), return_inverse=True
+        np.array([scene_name(text) for text in rows.texts], object), return_inverse=True
     )
-    classes = found_classes(names.values())
+    image_ids = image_ids.astype(np.int32)[rows.text_ids]
+    _refuse_second_files(rows, names, image_ids)
+    boxes = rows.numbers[:, 1:]
+    classes = found_classes(names)
     return Detections(
-        quads=to_quads(rows.numbers[:, 1:]),
-        class_ids=class_ids_in(classes, names.values())[rows.file_ids],
-        image_ids=image_ids.astype(np.int32)[rows.text_ids],
+        quads=to_quads(boxes * [1, 1, 1, 1, np.pi / 180] if kind == 'det' else boxes),
+        class_ids=class_ids_in(classes, names)[rows.file_ids],
+        image_ids=image_ids,
         classes=classes,
         images=tuple(images),
         scores=rows.numbers[:, 0].copy(),
-        oriented=task == 1,
+        oriented=kind != 'task2',
     )
+
+
+def read_result_rows(files: Sequence[File], kind: str, context: Context) -> Rows:
+    """The rows of result files. Their texts are the images' names, as they are written."""
+    layout = LAYOUTS[kind]
+    rows = read_rows(files, layout, context)
+    causes = map(_name_fault, rows.texts)
+    return rows.refuse_texts([c and f'the line {c}. {layout.remedy}' for c in causes], context)
 
 
 def task_texts(detections: Detections, task: int) -> dict[str, bytes]:
@@ -73,15 +86,8 @@ def task_texts(detections: Detections, task: int) -> dict[str, bytes]:
         rows = np.flatnonzero(detections.class_ids == class_id)
         table = np.column_stack([detections.scores[rows], boxes[rows].round(_COORDINATE_DECIMALS)])
         lines = map(bytes.__add__, images[detections.image_ids[rows]], number_lines(table))
-        safe_name = _UNSAFE_IN_FILE_NAMES.sub(lambda match: quote(match[0], safe=''), name)
-        texts[f'Task{task}_{safe_name}.txt'] = b'\n'.join([*lines, b''])
+        texts[f'Task{task}_{safe_file_name(name)}.txt'] = b'\n'.join([*lines, b''])
     return texts
-
-
-def number_lines(table: np.ndarray) -> list[bytes]:
-    """Each row of a float table as text, in the fewest digits that read back the same."""
-    text = orjson.dumps(np.ascontiguousarray(table), option=orjson.OPT_SERIALIZE_NUMPY)
-    return text[2:-2].replace(b',', b' ').split(b'] [') if len(table) else []
 
 
 def write_task_files(detections: Detections, folder: PathLike) -> list[Path]:
@@ -89,7 +95,7 @@ def write_task_files(detections: Detections, folder: PathLike) -> list[Path]:
     folder = Path(folder)
     texts = task_texts(detections, 1 if detections.oriented else 2)
     present = files_in(folder, ('.txt',)) if folder.is_dir() else []
-    others = [path.name for path in present if task_and_class(path.name) and path.name not in texts]
+    others = [path.name for path in present if kind_and_class(path.name) and path.name not in texts]
     if others:
         raise DotaMapError(
             f'{folder} holds result files of another run ({listing(others, 3)}), which would be '
@@ -97,3 +103,23 @@ def write_task_files(detections: Detections, folder: PathLike) -> list[Path]:
         )
     write_files({folder / name: text for name, text in texts.items()})
     return [folder / name for name in texts]
+
+
+def _name_fault(text: str) -> str:
+    """A name may hold spaces, as 'IMG 0001' does. A fraction or a second number is a stray one."""
+    if not text:
+        return 'lacks a field, so it may be cut off'
+    numbers = [word for word in fields_of(text)[1:] if is_number(word)]
+    return 'has too many numbers' if len(numbers) > 1 or not all(map(str.isdigit, numbers)) else ''
+
+
+def _refuse_second_files(rows: Rows, names: Sequence[str], image_ids: np.ndarray) -> None:
+    """Two files for one class are parts of one run only if they share no image."""
+    keys = [class_key(name) for name in names]
+    for second, name in enumerate(names):
+        original = class_key(_COPY_MARK.sub(r'\1', name))
+        for first in (k for k, key in enumerate(keys) if key == original and k != second):
+            own, other = (image_ids[rows.file_ids == k] for k in (first, second))
+            if original != keys[second] or np.isin(own, other).any():
+                problem = f"{rows.files[first]} is of the class '{original}' too. Keep one of them."
+                raise Fault(rows.files[second], 0, problem)

@@ -2,29 +2,45 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
-from .. import limits
-from ..errors import DotaMapError
+from .archives import File, Member, check_bytes
+from .context import Fault
 
-_ENCODINGS = ['utf_8', 'utf_16', 'utf_32', 'gb18030', 'cp1252']
+_ENCODINGS = ['utf_8', 'utf_16', 'utf_16_le', 'utf_16_be', 'utf_32', 'gb18030', 'cp1252']
+# DOS ends a file with Ctrl-Z, and some tools pad it with zeros.
+_PADDING = b'\0\x1a'
+_LONE_RETURN = re.compile(rb'\r(?!\r?\n)')
 
 
-def read_utf8(path: Path) -> bytes:
-    """A text file's content as UTF-8, without a byte-order mark."""
+def read_utf8(file: File) -> bytes:
+    """A text file's content as UTF-8, without a byte-order mark or padding."""
+    data = file.data if isinstance(file, Member) else _content(file)
+    text = data.rstrip(_PADDING)
+    if not text.isascii() or b'\0' in text:
+        from charset_normalizer import from_bytes
+
+        decoded = from_bytes(data, cp_isolation=_ENCODINGS).best()
+        text = b'\0' if decoded is None else str(decoded).encode().rstrip(_PADDING)
+    if b'\0' in text:
+        raise Fault(file, 0, 'this is not text in a known encoding. Save it as UTF-8.')
+    if not text and data.startswith(b'\0'):
+        raise Fault(file, 0, 'it holds only zero bytes, as a crash leaves them. Copy it again.')
+    return text
+
+
+def read_lines(file: File) -> bytes:
+    """The same text, with a newline at every kind of line end. A return may stand before it."""
+    text = read_utf8(file)
+    return _LONE_RETURN.sub(b'\n', text) if b'\r' in text else text
+
+
+def _content(path: Path) -> bytes:
     try:
         with open(path, 'rb', buffering=0) as file:
-            size = file.seek(0, 2)
-            limits.check_limit(f'{path}: bytes', size, limits.FILE_BYTES, 'Split the file.')
+            check_bytes(path, file.seek(0, 2))
             file.seek(0)
-            data = file.readall()
+            return file.readall()
     except OSError as error:
-        raise DotaMapError(f'{path}: cannot be read ({error.strerror}). Check it.') from error
-    if data.isascii():
-        return data
-    from charset_normalizer import from_bytes
-
-    text = from_bytes(data, cp_isolation=_ENCODINGS).best()
-    if text is None:
-        raise DotaMapError(f'{path}: this is not text in a known encoding. Save it as UTF-8.')
-    return str(text).encode()
+        raise Fault(path, 0, f'cannot be read ({error.strerror}). Check it.') from error

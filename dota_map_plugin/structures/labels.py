@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
-from typing import Sequence
+from dataclasses import dataclass, field
+from typing import Mapping, NamedTuple, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,18 +16,30 @@ from .columns import BoxColumns, named_columns
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
+class ImageFacts(NamedTuple):
+    """An image's file name and size. Those that are unknown are '' and 0."""
+
+    file_name: str = ''
+    width: int = 0
+    height: int = 0
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Labels(BoxColumns):
     """Quads as they were labelled, with DOTA's `difficult` flag (0, 1 or 2; uint8).
 
     For messages, `files` holds each image's label file and `lines` each row's line in it,
-    where they are known. `source` says where the whole set came from.
+    where they are known. `source` says where the whole set came from. `image_facts` is what
+    the format tells of each image, and `coco_ids` the names behind a COCO file's ids, under
+    'images' and 'categories'.
     """
 
     difficult: np.ndarray
     lines: np.ndarray
     files: tuple[str, ...] = ()
     source: str = 'arrays'
+    image_facts: Mapping[str, ImageFacts] = field(default_factory=dict)
+    coco_ids: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     ROW_FIELDS = (*BoxColumns.ROW_FIELDS, 'difficult', 'lines')
     IMAGE_FIELDS = (*BoxColumns.IMAGE_FIELDS, 'files')

@@ -1,0 +1,165 @@
+"""Find the files behind a path, and which format they are in."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterator, Sequence
+
+from ..errors import DotaMapError, check_choice, listing
+from ..files import files_in
+from . import coco_results
+from .archives import File, members
+from .context import Fault, note
+from .saved_run import FILE_NAME
+from .scene_files import first_row
+from .table import DETECTION_FORMATS, LABEL_FORMATS, SUFFIXES, Format
+
+
+class NothingFound(DotaMapError):
+    """A path holds no file of the kind that is wanted."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Labels or detections. `inner` names where a data set or a run keeps them, likeliest first."""
+
+    name: str
+    formats: Sequence[Format]
+    inner: Sequence[str]
+    option: str
+    example: str
+
+
+LABELS = Kind(
+    'labels',
+    LABEL_FORMATS,
+    ('labeltxt', 'labeltxt.zip', 'annfiles', 'labels', 'annotations', 'fulldataset'),
+    '--format (ann_format in a config)',
+    "DOTA's labelTxt folder, a folder of YOLO-OBB or XML files, or a COCO file",
+)
+DETECTIONS = Kind(
+    'detections',
+    DETECTION_FORMATS,
+    ('task1', 'task1.zip', 'task2', 'task2.zip', 'labels'),
+    '--det-format',
+    f'a {FILE_NAME}, a folder or zip of Task1_<class>.txt or Task2_<class>.txt files, '
+    'a folder of det_<class>.txt or YOLO-OBB files, or COCO results',
+)
+
+
+def find_files(sources: Sequence[Path], kind: Kind, name: str | None) -> tuple[Format, list[File]]:
+    """The one format of these paths, and their files in it. `name` says which, if it is given."""
+    if name is not None:
+        name = str(name).lower()
+        check_choice(kind.option, name, [format.name for format in kind.formats])
+    unique = {source.resolve(): source for source in sources}.values()
+    found = [_find(source, kind, name) for source in unique]
+    formats = list(dict.fromkeys(format.name for format, _ in found))
+    if len(formats) > 1:
+        raise DotaMapError(
+            f'{listing(sources)} are in different formats ({listing(formats)}). Convert some.'
+        )
+    return found[0][0], [file for _, files in found for file in files]
+
+
+def _find(source: Path, kind: Kind, name: str | None) -> tuple[Format, list[File]]:
+    """A path's own files come first, then those in the usual places within it."""
+    unsure: list[tuple[Format, list[File]]] = []
+    for place in _places(source, kind):
+        files = _files_of(place)
+        named = [
+            (f, own) for f in kind.formats if name in (None, f.name) and (own := f.among(files))
+        ]
+        if name and not named and files == [source]:
+            return next(format for format in kind.formats if format.name == name), files
+        sure = [(format, own) for format, own in named if format.recognise(own)]
+        if sure:
+            return _only(place, sure, kind)
+        unsure = named or unsure
+    # Empty, damaged and unusual files go to the reader that their names suggest.
+    if unsure and (name or (kind is LABELS and _is_worth_a_try(source, *unsure[0]))):
+        return unsure[0]
+    if unsure and source.is_file() and unsure[0][0].single:
+        return unsure[0]
+    raise _nothing_found(source, kind, name)
+
+
+def _places(source: Path, kind: Kind) -> Iterator[Path]:
+    yield source
+    if source.is_dir():
+        children = {path.name.lower(): path for path in sorted(source.iterdir())}
+        for name in filter(children.__contains__, kind.inner):
+            yield from _places(children[name], kind)
+
+
+def _files_of(place: Path) -> list[File]:
+    if place.is_dir():
+        return [*files_in(place, SUFFIXES)]
+    return [*members(place, SUFFIXES[:-1])] if place.suffix.lower() == '.zip' else [place]
+
+
+def _only(
+    place: Path, sure: list[tuple[Format, list[File]]], kind: Kind
+) -> tuple[Format, list[File]]:
+    names = [format.name for format, _ in sure]
+    if names == ['task1', 'task2']:
+        note(f'{place} holds both tasks. Task 1 is read; for Task 2, give {kind.option} task2.')
+    elif len(sure) > 1:
+        raise DotaMapError(
+            f'{place} holds {kind.name} in several formats: {listing(names)}. '
+            f'Choose one with {kind.option}.'
+        )
+    format, files = sure[0]
+    if format.single and len(files) > 1:
+        files = [file for file in files if format.recognise([file])]
+        if len(files) > 1:
+            raise DotaMapError(f'{listing(files, 3)} are several splits or runs. Name one of them.')
+    return format, files
+
+
+def _is_worth_a_try(source: Path, format: Format, files: list[File]) -> bool:
+    if format.name != 'dota':
+        return not coco_results.recognise(files)
+    found = first_row(files)
+    if found and len(found[2]) > 8:
+        raise Fault(
+            *found[:2],
+            'the row is all numbers. It may be dota with numbers for class names, or yolo with '
+            f'corners that are not yet divided by the image size. Choose with {LABELS.option}.',
+        )
+    return bool(found) or source.is_file() or not _inner_folders(source, LABELS)
+
+
+def _inner_folders(source: Path, kind: Kind) -> list[Path]:
+    """The folders a little way down that have files of this kind, such as a data set's splits."""
+    below = [*source.glob('*/'), *source.glob('*/*/')]
+    return sorted(
+        folder
+        for folder in below
+        if folder.is_dir() and os.access(folder, os.R_OK)
+        if any(format.among(files_in(folder, SUFFIXES)) for format in kind.formats)
+    )
+
+
+def _nothing_found(source: Path, kind: Kind, name: str | None) -> DotaMapError:
+    if source.suffix.lower() in ('.pkl', '.pickle'):
+        return DotaMapError(
+            f'{source}: pickles are never loaded, since they can run code. Score an old --out '
+            "file with MMEngine's offline evaluation and DOTAMapMetric: see docs/formats.md."
+        )
+    other = DETECTIONS if kind is LABELS else LABELS
+    files = _files_of(source)
+    if (
+        any((own := format.among(files)) and format.recognise(own) for format in other.formats)
+        and not name
+    ):
+        return DotaMapError(f'{source} holds {other.name}, not {kind.name}. The labels come first.')
+    runs = sorted(source.glob(f'*/{FILE_NAME}')) if kind is DETECTIONS else []
+    inner = _inner_folders(source, kind)
+    hint = f' Below it there are {listing(inner, 3)}.' if inner else ''
+    return NothingFound(
+        f'{source} holds no {name + " " if name else ""}{kind.name}. Name {kind.example}.'
+        + (f' The newest run below it is {runs[-1]}.' if runs else hint)
+    )

@@ -1,0 +1,88 @@
+"""Formats with one file for each scene, and the other files that people keep among them."""
+
+from __future__ import annotations
+
+import re
+from typing import Sequence
+
+from ..errors import DotaMapError, listing
+from .archives import File
+from .context import Context, Fault, note
+from .rows import DOTA_HEADERS, Layout, Rows, read_rows
+from .scanner import SEPARATORS
+from .spelling import count_numbers, fields_of, plain_text
+
+_FOUR_NUMBERS = re.compile(
+    rf'(?<![^{SEPARATORS}\n])(?:[-+.\d][-+.\deE]*[{SEPARATORS}]+){{3}}[-+.\d]'.encode()
+)
+_COLUMN_TITLES = re.compile(r'.*\bx_?1\b.*\by_?1\b.*|#.*', re.IGNORECASE)
+_IMAGE_SUFFIX = re.compile(r'\.(png|jpe?g|tiff?|bmp)$', re.IGNORECASE)
+
+
+def scene_name(text: str) -> str:
+    """The scene that an image's name or path stands for.
+
+    >>> scene_name('images/P1.png'), scene_name('site.v2')
+    ('P1', 'site.v2')
+    """
+    return _IMAGE_SUFFIX.sub('', text.rpartition('/')[2].rpartition('\\')[2])
+
+
+def by_scene(files: Sequence[File]) -> dict[str, File]:
+    """Each scene's file, sorted by name. A file's name, without its extension, is its scene's."""
+    scenes: dict[str, File] = {}
+    for file in files:
+        name = scene_name(file.stem)
+        if scenes.setdefault(name, file) is not file:
+            raise Fault(file, 0, f'{scenes[name]} is of the scene {name} too. Keep one of them.')
+    return dict(sorted(scenes.items()))
+
+
+def read_scene_rows(
+    files: Sequence[File], layout: Layout, context: Context
+) -> tuple[Rows, tuple[str, ...]]:
+    """The rows of one text file for each scene, and the scene of each of their `files`."""
+    rows = read_rows(
+        sorted(files, key=lambda file: scene_name(file.stem)), layout, context, _is_foreign
+    )
+    note_left_out(files, rows.files, f"rows of '{layout.form}'")
+    return rows, tuple(by_scene(rows.files))
+
+
+def note_left_out(files: Sequence[File], kept: Sequence[File], wanted: str) -> None:
+    """Say which of the files were not taken, or stop if none was."""
+    if len(kept) < len(files):
+        taken = set(kept)
+        others = listing((file for file in files if file not in taken), 3)
+        if not kept:
+            raise DotaMapError(f'{others}: there are no {wanted}. Check the path and the format.')
+        note(f'left out {others}, in which there are no {wanted}.')
+
+
+def first_row(files: Sequence[File]) -> tuple[File, int, list[str]] | None:
+    """The file, line and fields of the first line that may be a box, by which formats differ."""
+    for file in files:
+        try:
+            text = plain_text(file, 8)
+        except Fault:
+            continue  # The reader reports it.
+        for found in _FOUR_NUMBERS.finditer(text):
+            start = text.rfind(b'\n', 0, found.start()) + 1
+            line = text[start : start + 4096].partition(b'\n')[0].decode(errors='replace')
+            if not line.lstrip().lower().startswith(('#', *DOTA_HEADERS)):
+                return file, text.count(b'\n', 0, start) + 1, fields_of(line)
+    return None
+
+
+def _is_foreign(file: File, text: bytes) -> bool:
+    """A class list, a list of scenes or a readme. A scene without objects has at most headers."""
+    if _FOUR_NUMBERS.search(text):
+        return False
+    lines = [
+        fields
+        for line in map(str.strip, text[: 1 << 16].decode(errors='replace').split('\n'))
+        if not line.lower().startswith(DOTA_HEADERS) and not _COLUMN_TITLES.match(line[:200])
+        if (fields := fields_of(line))
+    ]
+    cut_off = len(lines) == 1 and count_numbers(lines[0]) == len(lines[0])
+    return bool(lines) and not cut_off
