@@ -52,5 +52,5 @@ def holdout_command(
     print(text_table([[['objects', 'train', 'val', 'in val']], rows, [total]]))
     one_sided = [name for name, own in counts.items() if not all(own)]
     if one_sided:
-        print(f'On one side only: {listing(one_sided)}. Too few scenes hold them, or are in val.')
+        print(f'On one side only: {listing(one_sided)}. They are in too few scenes for this --val.')
     print(f'Wrote {files[0]} and {files[1]}.')

@@ -11,7 +11,7 @@ from . import options
 
 def split_command(
     data_roots: List[Path] = options.argument(
-        'DATA_ROOT...', 'A folder with images/ and labelTxt/, such as DOTA/train, or several.'
+        'DATA_ROOT', 'A folder with images/ and labelTxt/, such as DOTA/train, or several.'
     ),
     out_dir: Path = options.argument('OUT_DIR', 'The folder for images/ and annfiles/.'),
     size: Optional[int] = options.option('--size', 'PIXELS', "A tile's side. Default: 1024."),

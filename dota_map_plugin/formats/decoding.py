@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Callable
 
 import numpy as np
-from PIL import Image, ImageFile
+from PIL import Image
 from PIL.TiffImagePlugin import EXTRASAMPLES
 
 # Takes a top row and a count of rows, and gives (count, width, 3) uint8 RGB. It only moves down.
@@ -20,8 +20,12 @@ class Undecodable(Exception):
     """A sound image, of a kind that has no agreed 8-bit colours."""
 
 
-def row_reader(image: ImageFile.ImageFile) -> RowReader:
+def row_reader(image: Any) -> RowReader:
     """The reader of an image whose header Pillow has read. Damage raises `OSError`."""
+    if image.format == 'PNG' and image.tile[0][3] == 'RGB' and not image.info.get('interlace'):
+        from .png_rows import png_reader
+
+        return png_reader(image.fp, image.tile[0][2], image.width)
     return _bmp_reader(image) if image.format == 'BMP' else _vips_reader(image)
 
 

@@ -21,7 +21,7 @@ def png_bytes(pixels: np.ndarray) -> bytes:
     filtered[:, 0] = _PNG_UP_FILTER
     filtered[0, 1:] = rows[0]
     np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
-    data = memoryview(isal_zlib.compress(filtered.data, 2))
+    data = memoryview(isal_zlib.compress(filtered.data, 1))
 
     parts = [_PNG_SIGNATURE]
     parts += _png_chunk(b'IHDR', struct.pack('>IIBB3x', width, height, 8, _PNG_RGB))

@@ -1,6 +1,6 @@
 """Scene images: PNG, JPEG, TIFF or BMP, upright and in 8-bit colour, as OpenCV reads them.
 
-Pillow reads the headers. libvips, which decodes the pixels, loads only when they are asked for.
+Pillow reads the headers. The decoders, libvips among them, load only when pixels are asked for.
 """
 
 from __future__ import annotations
@@ -88,6 +88,8 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
                 raise SyntaxError('it is not PNG, JPEG, TIFF or BMP')
             file.seek(0)
             image = reader(file)
+            if not image.tile:
+                raise SyntaxError('it holds no pixels')
             remedy = 'Cut the scene into smaller ones.'
             limits.check_limit(f'{path}: pixels a side', max(image.size), limits.IMAGE_SIDE, remedy)
             yield image

@@ -18,6 +18,7 @@ from .names import locate
 _COST_OF_NONE_IN_VAL, _COST_OF_NONE_IN_TRAIN = 1e3, 2e3
 # The search ends once every share is this near, which leaves the seed room to choose.
 _CLOSE_ENOUGH = 0.005
+_WEIGHT_OF_OBJECTS, _WEIGHT_OF_SCENES = 1.0, 0.1
 _MOST_ROUNDS = 8
 _CELLS_A_STEP = 16_384
 
@@ -82,18 +83,19 @@ def holdout(labels: Labels, val: float = 0.2, seed: int = 0) -> Holdout:
 def _balanced(counts: np.ndarray, share: float) -> np.ndarray:
     """Which scenes go to val: the first ones, then swapped for as long as that helps.
 
-    A class is weighed twice: by its objects, and by the scenes that hold it.
+    A class is weighed twice: by its objects, and less so by the scenes that hold it.
     """
     amounts = np.hstack([counts, counts > 0]).astype(np.int64)
     totals, scenes = amounts.sum(axis=0), np.arange(len(amounts))
     in_val = scenes < np.clip(round(share * len(scenes)), 1, len(scenes) - 1)
     held = amounts[in_val].sum(axis=0)
+    weights = np.repeat([_WEIGHT_OF_OBJECTS, _WEIGHT_OF_SCENES], counts.shape[1])
     reach = max(_CELLS_A_STEP // max(len(totals), 1), 16)
 
     def cost(held: np.ndarray) -> np.ndarray:
         lacking = _COST_OF_NONE_IN_VAL * (held == 0) + _COST_OF_NONE_IN_TRAIN * (held == totals)
         # Rounded, so that no tie depends on the order in which a machine adds.
-        return (1e9 * ((held / totals - share) ** 2 + lacking)).round().sum(axis=-1)
+        return (1e9 * weights * ((held / totals - share) ** 2 + lacking)).round().sum(axis=-1)
 
     for round_number in range(_MOST_ROUNDS):
         before = cost(held)

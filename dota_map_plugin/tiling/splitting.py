@@ -13,14 +13,15 @@ from .. import limits
 from ..compute import thread_count
 from ..errors import DotaMapError, listing
 from ..files import PathLike, Paths
+from ..formats.class_files import ClassSource
+from ..formats.context import Context
+from ..formats.dota_labels import write_dota_labels
 from ..formats.encoding import jpeg_bytes, png_bytes
 from ..formats.images import image_size
 from ..formats.reading import read_labels
 from ..formats.scene_folders import SceneFolders, SceneList, find_scenes
-from ..formats.task_files import number_lines
 from ..progress import progress_bar
 from ..structures import Labels
-from ..structures.classes import ClassList
 from .manifest import ANNFILES, IMAGES, SplitFolder, key_of, locked
 from .names import tile_name
 from .tile_writer import TileJob, write_tiles
@@ -28,6 +29,7 @@ from .views import make_views
 from .windows import Tiling, cut_labels
 
 _CUT_FLAG = 2
+_DECIMALS = 6  # Enough for any label, without the noise that subtracting leaves.
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def split(
     scenes: SceneList | None = None,
     img_dir: Paths | None = None,
     ann_dir: Paths | None = None,
-    classes: ClassList | None = None,
+    classes: ClassSource | None = None,
     format: str | None = None,
     jpeg: bool = False,
     workers: int | None = None,
@@ -113,7 +115,7 @@ def split(
     return Split(len(sizes), len(windows), written, len(folder.stale - set(keys)), objects, lost)
 
 
-def scene_labels(folders: SceneFolders, classes: ClassList | None, format: str | None) -> Labels:
+def scene_labels(folders: SceneFolders, classes: ClassSource | None, format: str | None) -> Labels:
     """The labels of exactly the scenes in `folders`."""
     image_folders = list(dict.fromkeys(path.parent for path in folders.images.values()))
     labels = read_labels(folders.label_paths, classes, format, image_folders)
@@ -145,20 +147,10 @@ def _annfiles(labels: Labels, tiles: list[str], keep: float) -> tuple[dict[str, 
     # Row numbers stand in for line numbers, to tell which objects the tiles hold.
     cut, inside = cut_labels(replace(labels, lines=np.arange(len(labels))), tiles)
     flags = np.where(inside < 1, _CUT_FLAG, cut.difficult).astype(np.uint8)
-    kept = replace(cut, difficult=flags).take(inside >= keep)
-    texts = {f'{ANNFILES}/{name}': text for name, text in _label_texts(kept).items()}
+    kept = replace(cut, quads=cut.quads.round(_DECIMALS), difficult=flags).take(inside >= keep)
+    files = write_dota_labels(kept, Path(ANNFILES), 'quad', Context()).files
+    texts = {path.as_posix(): text for path, text in files.items()}
     return texts, len(labels) - len(np.unique(kept.lines))
-
-
-def _label_texts(labels: Labels) -> dict[str, bytes]:
-    names = ['-'.join(name.split()) for name in labels.classes]
-    ends = zip(labels.class_ids.tolist(), labels.difficult.tolist())
-    corners = number_lines(labels.quads.round(4))
-    lines = [own + f' {names[i]} {flag}\n'.encode() for own, (i, flag) in zip(corners, ends)]
-    return {
-        f'{image}.txt': b''.join(lines[row] for row in rows)
-        for image, rows in zip(labels.images, labels.rows_by_image())
-    }
 
 
 def _stamp(path: Path) -> tuple[int, int, int]:

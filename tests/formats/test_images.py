@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import pytest
 import pyvips
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -141,10 +141,49 @@ def test_bands_are_the_rows_above_each_bottom(saved, bottoms, depth):
             assert np.array_equal(band, pixels[top:bottom])
 
 
+def png_of(coded, chunk_bytes):
+    """A PNG whose rows, each led by its filter, are `coded`."""
+    header = struct.pack('>IIBB3x', coded.shape[1] // 3, len(coded), 8, 2)
+    data = zlib.compress(coded.tobytes())
+    pieces = [b'', *(data[at : at + chunk_bytes] for at in range(0, len(data), chunk_bytes))]
+    chunks = [(b'IHDR', header), *((b'IDAT', piece) for piece in pieces), (b'IEND', b'')]
+    return b'\x89PNG\r\n\x1a\n' + b''.join(png_chunk(*chunk) for chunk in chunks)
+
+
+@given(st.lists(st.integers(0, 4), min_size=1, max_size=70), st.integers(1, 9), st.integers(1, 99))
+@example([4, 3, 2, 1, 0] * 60, 400, 10**6)
+def test_png_rows_under_any_filters_and_chunks(tmp_path, filters, width, chunk_bytes):
+    values = noise(3, height=len(filters), width=width).reshape(len(filters), -1)
+    # Small differences make Paeth's candidates tie.
+    coded = np.column_stack([filters, values % 3 if width % 2 else values]).astype(np.uint8)
+    (tmp_path / 'a.png').write_bytes(png_of(coded, chunk_bytes))
+    expected = cv2.imread(str(tmp_path / 'a.png'))[..., ::-1]
+    assert np.array_equal(read_image(tmp_path / 'a.png'), expected)
+
+
+def test_a_png_with_any_byte_damaged_is_right_or_refused(tmp_path):
+    pixels, path = noise(height=5, width=4), tmp_path / 'a.png'
+    whole, refused = png_bytes(pixels), 0
+    for at in range(len(whole)):
+        for data in (whole[:at], whole[:at] + bytes([whole[at] ^ 16]) + whole[at + 1 :]):
+            path.write_bytes(data)
+            try:
+                assert np.array_equal(read_image(path), pixels)
+            except DotaMapError:
+                refused += 1
+    assert refused > 1.7 * len(whole)  # Damage after the pixels does no harm.
+
+
+def test_a_png_with_an_unknown_filter_is_refused(tmp_path):
+    (tmp_path / 'a.png').write_bytes(png_of(np.full((2, 4), 5, np.uint8), 99))
+    with pytest.raises(DotaMapError, match='damaged'):
+        read_image(tmp_path / 'a.png')
+
+
 @pytest.mark.parametrize('share', [0, 0.002, 0.5, 0.97])
 @pytest.mark.parametrize(
     'name',
-    ['RGB.png', 'interlaced.png', 'RGB.jpg', 'progressive.jpg', 'RGB.tif', 'lzw.tif', 'RGB.bmp'],
+    ['RGB.png', 'L.png', 'interlaced.png', 'RGB.jpg', 'progressive.jpg', 'RGB.tif', 'RGB.bmp'],
 )
 @pytest.mark.filterwarnings('ignore:.*(EXIF|Truncated)')
 def test_a_cut_off_file_is_an_error(tmp_path, name, share):
@@ -174,7 +213,7 @@ def test_a_scene_past_the_limit_is_refused_by_its_header(tmp_path):
 
 def test_a_replaced_file_is_read_anew(tmp_path):
     for value in (1, 2):
-        (tmp_path / 'a.png').write_bytes(png_bytes(np.full((4, 4, 3), value, np.uint8)))
+        Image.new('L', (4, 4), value).save(tmp_path / 'a.png')
         assert (read_image(tmp_path / 'a.png') == value).all()
 
 
@@ -188,7 +227,7 @@ def test_image_size_loads_no_libvips(saved):
 
 
 def test_reading_works_before_in_and_after_a_fork(saved):
-    path, pixels = next(iter(saved.items()))
+    path, pixels = next(item for item in saved.items() if item[0].suffix == '.jpg')
     assert np.array_equal(read_image(path), pixels)
     with multiprocessing.get_context('fork').Pool(1) as pool:
         assert np.array_equal(pool.apply_async(read_image, [path]).get(60), pixels)

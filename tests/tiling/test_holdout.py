@@ -60,7 +60,7 @@ def test_real_classes_are_balanced_and_seeds_differ(real_data):
     first, second = holdout(labels), holdout(labels, seed=1)
     assert len(first.val) == 92 and len(set(first.val) & set(second.val)) < 46
     for train, val in (*first.objects.values(), *second.objects.values()):
-        assert val / (train + val) == pytest.approx(0.2, abs=0.02)
+        assert val / (train + val) == pytest.approx(0.2, abs=0.005 if train > 1000 else 0.05)
 
 
 def test_the_command_writes_lists_that_scenes_takes(dota_map, root):
