@@ -44,7 +44,10 @@ def check_submission(
     named = {file: found for file in everything if (found := kind_and_class(file.name))}
     kinds = sorted({kind for kind, _ in named.values()} - {'det'})
     if not kinds:
-        message = 'it holds no Task1_<class>.txt or Task2_<class>.txt. Write it by dota-map submit.'
+        message = (
+            'it holds no Task1_<class>.txt or Task2_<class>.txt. Write a submission by dota-map '
+            'submit, or give --format to check a zip of labels.'
+        )
         return Audit.of(path, [Finding(ERROR, 'no result files', str(path), 0, message)], {})
     kind = kinds[0]
     files = {file: name for file, (own_kind, name) in named.items() if own_kind == kind}

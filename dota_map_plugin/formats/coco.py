@@ -147,7 +147,7 @@ def _listed(file: File, content: Any, key: str) -> dict[str, dict]:
     name = 'file_name' if key == 'images' else 'name'
     records = content.get(key) if isinstance(content, dict) else None
     if not isinstance(records, list) or not all(
-        isinstance(own, dict) and 'id' in own and name in own for own in records
+        isinstance(own, dict) and None not in (own.get('id'), own.get(name)) for own in records
     ):
         problem = f"COCO labels need a list of '{key}', each with an id and a {name}. Add it."
         raise Fault(file, 0, problem)

@@ -25,7 +25,7 @@ _LAYOUT = Layout(8, text_first=False, form='x1 y1 x2 y2 x3 y3 x4 y4 class diffic
 def recognise(files: Sequence[File]) -> bool:
     """Whether the first row has a word in it, as its class. Numbers alone may be YOLO's."""
     found = first_row(files)
-    return found is not None and count_numbers(found[2]) < len(found[2])
+    return found is not None and count_numbers(found.fields) < len(found.fields)
 
 
 def read_dota_labels(files: Sequence[File], context: Context | None = None) -> Labels:

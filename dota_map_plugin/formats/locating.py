@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
 from ..errors import DotaMapError, check_choice, listing
 from ..files import files_in
-from . import coco_results
 from .archives import File, members
 from .context import Fault, note
 from .saved_run import FILE_NAME
@@ -49,6 +48,12 @@ DETECTIONS = Kind(
 )
 
 
+class _Found(NamedTuple):
+    format: Format
+    files: list[File]
+    is_sure: bool = True
+
+
 def find_files(sources: Sequence[Path], kind: Kind, name: str | None) -> tuple[Format, list[File]]:
     """The one format of these paths, and their files in it. `name` says which, if it is given."""
     if name is not None:
@@ -56,34 +61,31 @@ def find_files(sources: Sequence[Path], kind: Kind, name: str | None) -> tuple[F
         check_choice(kind.option, name, [format.name for format in kind.formats])
     unique = {source.resolve(): source for source in sources}.values()
     found = [_find(source, kind, name) for source in unique]
-    formats = list(dict.fromkeys(format.name for format, _ in found))
-    if len(formats) > 1:
-        raise DotaMapError(
-            f'{listing(sources)} are in different formats ({listing(formats)}). Convert some.'
-        )
-    return found[0][0], [file for _, files in found for file in files]
+    # A split of empty files is in the format of the others.
+    format = max(found, key=lambda own: own.is_sure).format
+    if any(
+        own.format is not format and (own.is_sure or not format.among(own.files)) for own in found
+    ):
+        names = listing(dict.fromkeys(own.format.name for own in found))
+        raise DotaMapError(f'{listing(sources)} are in different formats ({names}). Convert some.')
+    return format, [file for own in found for file in own.files]
 
 
-def _find(source: Path, kind: Kind, name: str | None) -> tuple[Format, list[File]]:
+def _find(source: Path, kind: Kind, name: str | None) -> _Found:
     """A path's own files come first, then those in the usual places within it."""
-    unsure: list[tuple[Format, list[File]]] = []
+    formats = [format for format in kind.formats if name in (None, format.name)]
+    unsure: list[_Found] = []
     for place in _places(source, kind):
         files = _files_of(place)
-        named = [
-            (f, own) for f in kind.formats if name in (None, f.name) and (own := f.among(files))
-        ]
-        if name and not named and files == [source]:
-            return next(format for format in kind.formats if format.name == name), files
-        sure = [(format, own) for format, own in named if format.recognise(own)]
-        if sure:
+        named = [_Found(format, own) for format in formats if (own := format.among(files))]
+        if sure := [found for found in named if found.format.recognise(found.files)]:
             return _only(place, sure, kind)
+        if name and files == [source]:
+            return _Found(formats[0], files)
         unsure = named or unsure
-    # Empty, damaged and unusual files go to the reader that their names suggest.
-    if unsure and (name or (kind is LABELS and _is_worth_a_try(source, *unsure[0]))):
-        return unsure[0]
-    if unsure and source.is_file() and unsure[0][0].single:
-        return unsure[0]
-    raise _nothing_found(source, kind, name)
+    if not unsure or not (name or _is_worth_a_try(source, unsure[0], kind)):
+        raise _nothing_found(source, kind, name)
+    return unsure[0]._replace(is_sure=False)
 
 
 def _places(source: Path, kind: Kind) -> Iterator[Path]:
@@ -100,10 +102,8 @@ def _files_of(place: Path) -> list[File]:
     return [*members(place, SUFFIXES[:-1])] if place.suffix.lower() == '.zip' else [place]
 
 
-def _only(
-    place: Path, sure: list[tuple[Format, list[File]]], kind: Kind
-) -> tuple[Format, list[File]]:
-    names = [format.name for format, _ in sure]
+def _only(place: Path, sure: list[_Found], kind: Kind) -> _Found:
+    names = [found.format.name for found in sure]
     if names == ['task1', 'task2']:
         note(f'{place} holds both tasks. Task 1 is read; for Task 2, give {kind.option} task2.')
     elif len(sure) > 1:
@@ -111,25 +111,38 @@ def _only(
             f'{place} holds {kind.name} in several formats: {listing(names)}. '
             f'Choose one with {kind.option}.'
         )
-    format, files = sure[0]
+    format, files, _ = sure[0]
     if format.single and len(files) > 1:
         files = [file for file in files if format.recognise([file])]
         if len(files) > 1:
             raise DotaMapError(f'{listing(files, 3)} are several splits or runs. Name one of them.')
-    return format, files
+    return _Found(format, files)
 
 
-def _is_worth_a_try(source: Path, format: Format, files: list[File]) -> bool:
-    if format.name != 'dota':
-        return not coco_results.recognise(files)
-    found = first_row(files)
-    if found and len(found[2]) > 8:
+def _is_worth_a_try(source: Path, found: _Found, kind: Kind) -> bool:
+    """Empty or damaged files go to the reader that their names suggest, for its message."""
+    if found.format.name != 'dota':
+        is_named = source.is_file() and found.format.single
+        return (is_named or kind is LABELS) and not _holds(source, _other(kind))
+    row = first_row(found.files)
+    if row and len(row.fields) > 8:
         raise Fault(
-            *found[:2],
+            row.file,
+            row.line,
             'the row is all numbers. It may be dota with numbers for class names, or yolo with '
-            f'corners that are not yet divided by the image size. Choose with {LABELS.option}.',
+            f'corners that are not yet divided by the image size. Choose with {kind.option}.',
         )
-    return bool(found) or source.is_file() or not _inner_folders(source, LABELS)
+    # Without any row, text files above other folders are a data set's lists and readme.
+    return bool(row) or found.files[0].parent != source or not _inner_folders(source, kind)
+
+
+def _other(kind: Kind) -> Kind:
+    return DETECTIONS if kind is LABELS else LABELS
+
+
+def _holds(source: Path, kind: Kind) -> bool:
+    files = _files_of(source)
+    return any((own := format.among(files)) and format.recognise(own) for format in kind.formats)
 
 
 def _inner_folders(source: Path, kind: Kind) -> list[Path]:
@@ -149,12 +162,7 @@ def _nothing_found(source: Path, kind: Kind, name: str | None) -> DotaMapError:
             f'{source}: pickles are never loaded, since they can run code. Score an old --out '
             "file with MMEngine's offline evaluation and DOTAMapMetric: see docs/formats.md."
         )
-    other = DETECTIONS if kind is LABELS else LABELS
-    files = _files_of(source)
-    if (
-        any((own := format.among(files)) and format.recognise(own) for format in other.formats)
-        and not name
-    ):
+    if not name and _holds(source, other := _other(kind)):
         return DotaMapError(f'{source} holds {other.name}, not {kind.name}. The labels come first.')
     runs = sorted(source.glob(f'*/{FILE_NAME}')) if kind is DETECTIONS else []
     inner = _inner_folders(source, kind)

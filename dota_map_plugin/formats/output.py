@@ -43,7 +43,8 @@ def scene_texts(
 def image_file_name(labels: Labels, scene: str) -> str:
     """The name of a scene's image: as it is known, or else as DOTA would have it."""
     known = labels.image_facts.get(scene, ImageFacts()).file_name
-    return known if scene_name(known) == scene != known else f'{scene}.png'
+    name = known if scene_name(known) == scene != known else f'{scene}.png'
+    return name.encode(errors='replace').decode()
 
 
 def unknown_sizes(labels: Labels) -> list[str]:

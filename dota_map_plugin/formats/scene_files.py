@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import re
-from typing import Sequence
+from itertools import islice
+from typing import Iterator, NamedTuple, Sequence
 
 from ..errors import DotaMapError, listing
 from .archives import File
@@ -17,6 +19,15 @@ _FOUR_NUMBERS = re.compile(
 )
 _COLUMN_TITLES = re.compile(r'.*\bx_?1\b.*\by_?1\b.*|#.*', re.IGNORECASE)
 _IMAGE_SUFFIX = re.compile(r'\.(png|jpe?g|tiff?|bmp)$', re.IGNORECASE)
+_ROWS_TO_TRY = 8
+
+
+class Row(NamedTuple):
+    """A line that may be a box."""
+
+    file: File
+    line: int
+    fields: list[str]
 
 
 def scene_name(text: str) -> str:
@@ -59,19 +70,27 @@ def note_left_out(files: Sequence[File], kept: Sequence[File], wanted: str) -> N
         note(f'left out {others}, in which there are no {wanted}.')
 
 
-def first_row(files: Sequence[File]) -> tuple[File, int, list[str]] | None:
-    """The file, line and fields of the first line that may be a box, by which formats differ."""
+def first_row(files: Sequence[File]) -> Row | None:
+    """The first line that may be a box, by which formats differ. A whole one goes first."""
+    first = None
+    for row in islice(_rows_of(files), _ROWS_TO_TRY):
+        if len(row.fields) > 8:
+            return row
+        first = first or row
+    return first
+
+
+def _rows_of(files: Sequence[File]) -> Iterator[Row]:
     for file in files:
         try:
             text = plain_text(file, 8)
         except Fault:
             continue  # The reader reports it.
-        for found in _FOUR_NUMBERS.finditer(text):
-            start = text.rfind(b'\n', 0, found.start()) + 1
-            line = text[start : start + 4096].partition(b'\n')[0].decode(errors='replace')
-            if not line.lstrip().lower().startswith(('#', *DOTA_HEADERS)):
-                return file, text.count(b'\n', 0, start) + 1, fields_of(line)
-    return None
+        for number, line in enumerate(io.BytesIO(text), 1):
+            if _FOUR_NUMBERS.search(line):
+                words = line[:4096].decode(errors='replace').strip()
+                if not words.lower().startswith(('#', *DOTA_HEADERS)):
+                    yield Row(file, number, fields_of(words))
 
 
 def _is_foreign(file: File, text: bytes) -> bool:

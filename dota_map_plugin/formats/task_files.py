@@ -49,6 +49,8 @@ def kind_and_class(file_name: str) -> tuple[str, str] | None:
 def read_task_files(files: Sequence[File], context: Context | None = None) -> Detections:
     """Read result files of one kind."""
     named = [found for file in files if (found := kind_and_class(file.name))]
+    if len(named) < len(files):
+        raise Fault(files[0], 0, 'its name gives no class. Name it as in Task1_<class>.txt.')
     kind, names = named[0][0], [name for _, name in named]
     rows = read_result_rows(files, kind, context or Context())
     images, image_ids = np.unique(

@@ -38,7 +38,7 @@ _CLASS_FILES = ('data.yaml', 'dataset.yaml', 'classes.txt')
 def recognise(files: Sequence[File]) -> bool:
     """Whether the first row is a class id and then small numbers only."""
     found = first_row(files)
-    fields = found[2] if found else []
+    fields = found.fields if found else []
     small = all(is_number(field) and abs(float(field)) <= _FARTHEST for field in fields[1:9])
     return bool(fields) and small and all(map(is_number, fields))
 

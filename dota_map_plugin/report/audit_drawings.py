@@ -7,7 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from ..analysis.label_audit import Checked
 from ..compute import in_threads
@@ -105,12 +105,22 @@ def _drawn(
     quads = placed(labels.quads)
     hulls = to_horizontal(quads)
     in_view = (hulls[:, 2:] >= 0).all(axis=1) & (hulls[:, :2] <= picture.size).all(axis=1)
+    draw_quads(picture, quads[in_view], LABEL_COLOUR, mark_first_corner=True)
     for class_id in np.unique(labels.class_ids[in_view]).tolist():
         name = labels.classes[class_id]
         # Pillow's own font has Latin letters only, so other names go by their row in the table.
         caption = name[:40] if name.isascii() else f'class {class_id + 1}'
-        own = quads[in_view & (labels.class_ids == class_id)]
-        draw_quads(picture, own, LABEL_COLOUR, [caption] * _CAPTIONS_A_CLASS, True)
+        for own in quads[in_view & (labels.class_ids == class_id)][:_CAPTIONS_A_CLASS]:
+            _tag(picture, own.reshape(4, 2), caption)
     if quad:
         draw_quads(picture, placed(np.array([quad])), DETECTION_COLOUR, mark_first_corner=True)
     return picture
+
+
+def _tag(picture: Image.Image, corners: np.ndarray, caption: str) -> None:
+    """A caption on a ground of its own, which is legible on any image, above the top corner."""
+    pen = ImageDraw.Draw(picture)
+    size = np.add(pen.textbbox((0, 0), caption)[2:], 4)
+    start = (corners[corners[:, 1].argmin()] - [0, size[1] + 4]).clip(0, picture.size - size)
+    pen.rectangle([*start, *(start + size)], LABEL_COLOUR)
+    pen.text(tuple(start + 2), caption, 'black')

@@ -1,0 +1,101 @@
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from shapes import Q, found_ships, random_run
+
+from dota_map_plugin import (
+    DotaMapError,
+    check_submission,
+    evaluate,
+    read_detections,
+    read_labels,
+    save_detections,
+    write_submission,
+)
+
+ROW = '0 0 20 0 20 10 0 10'
+
+
+def contents(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+def test_submit_merges_tiles_into_flat_zips_of_every_class(dota_map, put, tmp_path):
+    tiles = 'P1__1024__0___0 0.123456789012 880 40 920 40 920 60 880 60\n'
+    tiles += 'P1__1024__824___0 0.1 56 40 96 40 96 60 56 60\n'
+    put('run/Task1_ship.txt', tiles)
+    assert dota_map('submit', tmp_path / 'run', tmp_path / 'out').status == 0
+    first, second = (contents(tmp_path / f'out/Task{task}.zip') for task in (1, 2))
+    assert (
+        first['Task1_ship.txt'] == 'P1 0.123456789012 880.0 40.0 920.0 40.0 920.0 60.0 880.0 60.0\n'
+    )
+    assert second['Task2_ship.txt'] == 'P1 0.123456789012 880.0 40.0 920.0 60.0\n'
+    assert len(first) == len(second) == 15 and first['Task1_plane.txt'].startswith('P1 0 ')
+    images = put('images/P1.png', (9, 9)).parent
+    for task in (1, 2):
+        assert check_submission(tmp_path / f'out/Task{task}.zip', img_dir=images).findings == []
+
+
+def test_whole_scenes_are_not_suppressed_again(dota_map, put, tmp_path):
+    path = put('run/Task1_ship.txt', f'P1 0.9 {ROW}\nP1 0.8 {ROW}\n')
+    out = dota_map('submit', path, tmp_path / 'out').out
+    assert 'Wrote 2 detections' in out and 'missing scenes' in out
+
+
+def test_a_saved_run_gets_the_servers_classes(dota_map, tmp_path):
+    save_detections(replace(found_ships([Q]), complete=True), tmp_path / 'detections.npz')
+    assert 'missing class file (14)' in dota_map('submit', tmp_path, tmp_path).out
+    assert (
+        'missing class' not in dota_map('submit', tmp_path, tmp_path, '--classes', 'dota-v1.5').out
+    )
+    assert len(contents(tmp_path / 'Task1.zip')) == 16
+
+
+def test_a_horizontal_detector_submits_task_2_only(tmp_path):
+    assert write_submission(found_ships([[0, 0, 20, 10]]), tmp_path) == [tmp_path / 'Task2.zip']
+
+
+def test_submit_keeps_the_zip_that_it_reads(dota_map, tmp_path):
+    path = write_submission(found_ships([Q]), tmp_path)[0]
+    before = path.read_bytes()
+    assert dota_map('submit', path, tmp_path, '--score-thr', 1).status == 1
+    assert path.read_bytes() == before
+
+
+def test_nothing_to_submit(put, tmp_path):
+    with pytest.raises(DotaMapError, match='no detections'):
+        write_submission(read_detections(put('Task1_ship.txt', '')), tmp_path)
+
+
+def devkit_aps(found, labels, label_folder, folder):
+    task1 = pytest.importorskip('dotadevkit.evaluate.task1')
+    zipfile.ZipFile(write_submission(found, folder)[0]).extractall(folder)
+    (folder / 'scenes').write_text('\n'.join(labels.images))
+    paths = f'{folder}/Task1_{{}}.txt', f'{label_folder}/{{}}.txt', str(folder / 'scenes')
+    return {name: task1.voc_eval(*paths, name, 0.5, True)[2] for name in labels.classes}
+
+
+def our_aps(labels, found):
+    return {name: own['AP50'] for name, own in evaluate(labels, found).obb.per_class.items()}
+
+
+def test_the_devkit_scores_our_zip_to_our_number(put, tmp_path):
+    labels, found = random_run(1)
+    for scene, rows in zip(labels.images, labels.rows_by_image()):
+        ends = [[labels.classes[labels.class_ids[k]], labels.difficult[k]] for k in rows]
+        lines = [
+            ' '.join(map(str, quad + end)) for quad, end in zip(labels.quads[rows].tolist(), ends)
+        ]
+        put(f'labels/{scene}.txt', '\n'.join(lines))
+    theirs = devkit_aps(found, labels, tmp_path / 'labels', tmp_path / 'out')
+    assert theirs == pytest.approx(our_aps(labels, found)) and min(theirs.values()) > 0.3
+
+
+def test_the_devkit_agrees_on_real_detections(real_data, tmp_path):
+    folder = real_data / 'data/vehicles462'
+    labels, found = read_labels(folder / 'labelTxt'), read_detections(folder / 'Task1')
+    theirs = devkit_aps(found, labels, folder / 'labelTxt', tmp_path)
+    assert np.mean(list(theirs.values())) == pytest.approx(evaluate(labels, found).mAP, abs=1e-4)
