@@ -45,7 +45,20 @@ def worst_parts(boxes: np.ndarray, objects: np.ndarray, oriented: bool) -> np.nd
         swapped = boxes[:, [0, 1, 3, 2, 4]] + [0, 0, 0, 0, np.pi / 2]
         closer = _misfit(swapped, objects) < _misfit(boxes, objects)
         boxes = np.where(closer[:, None], swapped, boxes)
+    boxes = _without_slack(boxes, objects)
     return np.argmin([ious_with(part, boxes, objects, objects) for part in PARTS], axis=0)
+
+
+def _without_slack(boxes: np.ndarray, objects: np.ndarray) -> np.ndarray:
+    """A box that is too long at one end has its centre moved. That much is a fault of size."""
+    turn = np.exp(1j * objects[:, 4])
+    shift = (boxes[:, :2] - objects[:, :2]) @ np.array([1, 1j]) / turn
+    slack = abs(boxes[:, 2:4] - objects[:, 2:4]).T / 2
+    along, across = np.clip([shift.real, shift.imag], -slack, slack)
+    explained = (along + 1j * across) * turn
+    return np.column_stack(
+        [boxes[:, 0] - explained.real, boxes[:, 1] - explained.imag, boxes[:, 2:]]
+    )
 
 
 def _misfit(boxes: np.ndarray, objects: np.ndarray) -> np.ndarray:

@@ -152,7 +152,7 @@ def _gains(changes: np.ndarray, classes: tuple[str, ...], holders: np.ndarray) -
     def gain(values: np.ndarray, scenes: np.ndarray) -> Gain:
         return Gain(known(values[0]), *interval(values[1:], int(scenes.sum())))
 
-    mean = gain(class_mean(changes), holders.any(axis=1))
+    mean = gain(class_mean(changes), holders.max(axis=1))
     return Gains(mean, dict(zip(classes, map(gain, changes.T, holders.T))))
 
 

@@ -82,6 +82,6 @@ def weighted_aps(
     found = weights.take(places, axis=1).cumsum(axis=1, dtype=np.float64)
     precisions = found / np.maximum(weights.cumsum(axis=1).take(places, axis=1), 1)
     return np.array([
-        average_precision(*curve, len(places), count, points) if count else np.nan
-        for *curve, count in zip(found, precisions, objects.tolist())
+        average_precision(rising, curve, len(places), count, points) if count else np.nan
+        for rising, curve, count in zip(found, precisions, objects.tolist())
     ])  # fmt: skip

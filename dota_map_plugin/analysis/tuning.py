@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, Mapping
+from typing import Any, Dict, Mapping
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from ..tiling.names import locate
 from .calibration import Calibration, calibrate
 from .findings import ByClass, Findings, class_mean
 from .scored import Scored, class_aps, main_matcher, metric_thresholds
+
+# The metric by merge method and IoU threshold.
+Sweeps = Dict[str, Dict[float, ByClass]]
 
 _SCORES = (0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 _MERGE_IOUS = (0.1, 0.2, 0.3, 0.5, 0.7)
@@ -50,7 +53,7 @@ class Tuning(Findings):
     chosen_on: tuple[str, ...]
     held_out: tuple[str, ...]
     by_score: dict[float, ByClass]
-    by_merge: dict[str, dict[float, ByClass]]
+    by_merge: Sweeps
     merge: dict[str, Any] | None
     score_thr: dict[str, float]
     trials: dict[str, Trial]
@@ -95,7 +98,8 @@ def tune_scored(scored: Scored, metric: str) -> Tuning:
     by_score = {s: ByClass.of(classes, class_aps(unfiltered, thresholds, None, s)) for s in _SCORES}
 
     trials = {'as run': _trial(_part(own, ~choosing), metric)}
-    by_merge, merge, merged = {}, None, unfiltered.aligned
+    by_merge: Sweeps = {}
+    merge, merged = None, unfiltered.aligned
     if own.tiles:
         by_merge, merge = _sweep_merges(scored, thresholds, choosing)
         merged = scored.aligned_with(merge=merge, score_thr=None)
@@ -159,11 +163,11 @@ def _trial(matcher: Matcher, metric: str) -> Trial:
 
 def _sweep_merges(
     scored: Scored, thresholds: tuple[float, ...], choosing: np.ndarray
-) -> tuple[dict[str, dict[float, ByClass]], Merge]:
+) -> tuple[Sweeps, Merge]:
     """The metric of each merge on all scenes, and the best merge on the `choosing` ones."""
     classes, own = scored.matcher.aligned.labels.classes, scored.result.protocol.merge or Merge()
     ious = sorted({*_MERGE_IOUS, *([] if isinstance(own.iou_thr, Mapping) else [own.iou_thr or 0])})
-    sweep: dict[str, dict[float, ByClass]] = {method: {} for method in METHODS}
+    sweep: Sweeps = {method: {} for method in METHODS}
     aps = {}
     with progress_bar('Trying merges', len(METHODS) * len(ious)) as advance:
         for method, iou in product(METHODS, ious):

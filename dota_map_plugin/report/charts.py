@@ -12,7 +12,9 @@ from ..analysis.waterfall import Waterfall
 from .plots import Panel
 from .tuning_sheet import metric_name
 
-_TICK_STEPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
+# A bin of fewer detections says little about its share of hits.
+_FILLED_BIN = 5
+_TICK_STEPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25)
 
 
 class LineChart(NamedTuple):
@@ -63,7 +65,7 @@ def tuning_charts(found: Tuning) -> dict[str, LineChart]:
         for method, sweep in found.by_merge.items()
     }
     reliability = {
-        title: np.column_stack([bins.scores, bins.hit_rates])
+        title: np.column_stack([bins.scores, bins.hit_rates])[np.array(bins.counts) >= _FILLED_BIN]
         for title, bins in (('as run', fit.before), ('calibrated', fit.after))
     }
     charts = {

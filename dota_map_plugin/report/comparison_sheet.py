@@ -10,6 +10,12 @@ from .tables import describe_protocol
 from .tuning_sheet import metric_name
 
 _FEW_SCENES = 30
+_EVENED_OUT = {
+    'labels': 'Saved scores rest on other labels, which alone moves mAP. Here, all get the same.',
+    'protocol': 'The runs differ in their protocol, which alone moves mAP. Here, all get the same.',
+    'scenes': 'The runs differ in their scenes, which alone moves mAP. Here, shared ones count.',
+    'boxes': 'The runs differ in their kind of box. Here, all are scored as HBB.',
+}
 
 
 def comparison_sheet(found: Comparison) -> Sheet:
@@ -17,9 +23,8 @@ def comparison_sheet(found: Comparison) -> Sheet:
     base, metric = next(iter(found.aps)), f'{found.shape.upper()} {metric_name(found.metric)}'
     before = []
     for aspect, runs in found.differences.items():
-        before.append(f'The runs differ in their {aspect}, which alone moves mAP.')
-        if aspect in ('labels', 'protocol'):
-            before[-1] = f'The saved scores differ in their {aspect}. Here, all runs get the same.'
+        usual = f'The runs differ in their {aspect}, which alone moves mAP.'
+        before.append(_EVENED_OUT.get(aspect, usual))
         before += [f'  {name}: {words}' for name, words in runs.items()]
     before += [describe_protocol(found.protocol), *found.notes]
     after = [_verdict(name, base, gains.mean) for name, gains in found.gains.items()]

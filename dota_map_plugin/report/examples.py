@@ -20,7 +20,7 @@ EXAMPLE_KINDS = {
 }
 _MOST_EXAMPLES, _MOST_OF_A_CLASS_AND_KIND = 360, 24
 # A squarer object has no direction to speak of, and a smaller turn is hard to see.
-_LEAST_ELONGATION, _LEAST_DEGREES = 1.5, 10
+_LEAST_ELONGATION, _LEAST_DEGREES = 1.5, 5
 
 
 class Examples(NamedTuple):

@@ -18,9 +18,19 @@ MEANINGS = {
     'class and box': 'A poor box, on an object of another class.',
     'duplicate': 'A second box on an object that is already found.',
     'background': 'Nothing is labelled there.',
-    'missed': 'No detection is near the object.',
+    'missed': 'No detection finds the object, or nearly does.',
     'any poor box': 'Angle, centre and size together.',
     'on tile seams': "Errors of any kind that a tile's edge cuts.",
+}
+_SUBJECTS = {
+    'angle': 'Turned boxes',
+    'centre': 'Shifted boxes',
+    'size': 'Boxes of the wrong size',
+    'wrong class': 'Wrong classes',
+    'class and box': 'Poor boxes of the wrong class',
+    'duplicate': 'Duplicates',
+    'background': 'Detections on the background',
+    'missed': 'Missed objects',
 }
 _MOST_CONFUSED_CLASSES = 24
 
@@ -48,12 +58,13 @@ def joint_costs(found: Explanation) -> dict[str, Cost]:
 def verdict(found: Explanation) -> str:
     """The costliest kind of error, and the class that it hurts most, in a sentence."""
     kind, cost = next(iter(ranked_costs(found).items()))
-    if (cost.gain.mean or 0) < 5e-5:
+    now, gain = found.ap.mean or 0, cost.gain.mean or 0
+    if gain < 5e-5:
         return f'No one kind of error holds mAP down at IoU {found.at_iou:g}.'
     worst = max(cost.gain.per_class, key=lambda name: cost.gain.per_class[name] or 0)
     return (
-        f"The costliest error is '{kind}', above all in {worst}: without it, mAP at IoU "
-        f'{found.at_iou:g} would rise by {figure(cost.gain.mean)} from {figure(found.ap.mean)}.'
+        f'{_SUBJECTS[kind]} cost the most, above all in {worst}. Without them, mAP at IoU '
+        f'{found.at_iou:g} would rise from {figure(now)} to {figure(now + gain)}.'
     )
 
 
@@ -97,7 +108,8 @@ def confusion_table(confusion: Confusion) -> Table:
         for name, unfound in zip(names, counts(confusion.unfound))
     ]
     caption = (
-        'Each labelled object (down) by the class that it was found as (across), at any score.'
+        'Each object (down) by the class that it was found as (across, in the same order). '
+        'The last row counts the other false detections.'
     )
     if len(names) < len(every):
         caption += f' These are the {len(names)} most confused of {len(every):,} classes.'

@@ -21,8 +21,8 @@ Item = Dict[str, Any]
 # Decoding is the slow part, so the pictures come from this many scenes and pixels at most.
 _MOST_DECODED_SCENES, _MOST_DECODED_PIXELS = 60, 600e6
 # With 360 cards, and a third more for base64, these keep the page under 10 MB.
-_SCENES, _SCENE_PIXELS, _SCENE_BYTES, _SCENE_BOXES = 6, 3072, 400_000, 40_000
-_CARD_PIXELS, _CARD_BYTES, _CARD_NEIGHBOURS = 256, 7_000, 12
+_SCENES, _SCENE_PIXELS, _SCENE_BYTES, _SCENE_BOXES = 6, 3072, 400_000, 30_000
+_CARD_PIXELS, _CARD_BYTES, _CARD_NEIGHBOURS = 256, 6_000, 12
 _LEAST_CARD_SIDE, _CARD_MARGIN = 72, 2.2
 
 
@@ -71,7 +71,8 @@ class Imagery:
         errors = np.bincount(self.found.image_ids[false], minlength=count)
         errors += np.bincount(self.labels.image_ids[self.faults.unfound], minlength=count)
         boxes = np.array([len(a) + len(b) for a, b in zip(self.objects_of, self.found_of)])
-        scene_ids, room = [], _SCENE_BOXES
+        scene_ids: list[int] = []
+        room = _SCENE_BOXES
         for image_id in np.lexsort((-boxes, -errors)).tolist():
             if 0 < boxes[image_id] <= room and len(scene_ids) < _SCENES:
                 scene_ids.append(image_id)
@@ -117,9 +118,8 @@ class Imagery:
                 'verdicts': verdicts.tolist(),
             },
         }
-        return self._framed(
-            scene, image_id, Window.around([0, 0, *size], _SCENE_PIXELS), _SCENE_BYTES
-        )
+        window = Window.around([0, 0, *size], _SCENE_PIXELS)
+        return self._framed(scene, image_id, window, _SCENE_BYTES)
 
     def _card(self, example: Examples) -> Item:
         kind, row, target, measure, class_id, image_id = (value.item() for value in example)
@@ -127,13 +127,19 @@ class Imagery:
         low, high = np.vstack(own)[:, :2].min(axis=0), np.vstack(own)[:, 2:].max(axis=0)
         centre, side = (low + high) / 2, max(_CARD_MARGIN * (high - low).max(), _LEAST_CARD_SIDE)
 
+        # The picture moves back inside the scene, where the scene is large enough.
+        size = np.array(self.sizes[image_id] or (np.inf, np.inf))
+        corner = np.minimum(centre - side / 2, np.maximum(size, high) - side)
+        corner = np.maximum(corner, np.minimum(low, 0))
+
         def near(hulls: np.ndarray, rows: np.ndarray, but: int) -> np.ndarray:
-            gaps = abs((hulls[rows, :2] + hulls[rows, 2:]) / 2 - centre).max(axis=1)
+            gaps = abs((hulls[rows, :2] + hulls[rows, 2:]) / 2 - (corner + side / 2)).max(axis=1)
             nearest = np.argsort(gaps, kind='stable')[:_CARD_NEIGHBOURS]
             return rows[nearest[(gaps[nearest] < 0.6 * side) & (rows[nearest] != but)]]
 
         rows = self.found_of[image_id]
         others = near(self.hulls[1], rows[self.sure[rows]], row)
+        objects = near(self.hulls[0], self.objects_of[image_id], target)
         card = {
             'kind': kind,
             'classId': class_id,
@@ -141,21 +147,19 @@ class Imagery:
             'place': f'{self.labels.images[image_id]} at {centre[0]:.0f}, {centre[1]:.0f}',
             'object': _rounded(self.labels.quads[[target]]) if target >= 0 else [],
             'detection': _rounded(self.found.quads[[row]]) if row >= 0 else [],
-            'objects': _rounded(
-                self.labels.quads[near(self.hulls[0], self.objects_of[image_id], target)]
-            ),
+            'objects': _rounded(self.labels.quads[objects]),
             'detections': _rounded(self.found.quads[others]),
         }
-        hull = [*(centre - side / 2), *(centre + side / 2)]
+        hull = [*corner, *(corner + side)]
         return self._framed(card, image_id, Window.around(hull, _CARD_PIXELS), _CARD_BYTES)
 
     def _detail(self, kind: int, row: int, target: int, measure: float) -> str:
         name = list(EXAMPLE_KINDS)[kind]
         if name == 'missed':
-            return f'{measure**0.5:.0f} px across'
+            return f'area {measure:,.0f} px²'
         score = f'score {self.found.scores[row]:.2f}'
         if name == 'wrong class':
-            return f'{score}, labelled {self.labels.classes[self.labels.class_ids[target]]}'
+            return f'{score}\nlabelled {self.labels.classes[self.labels.class_ids[target]]}'
         if name == 'poor box':
             return f'{score}, {KINDS[self.faults.kinds[row]]}'
         return f'{score}, turned {measure:.0f}°' if name == 'worst angle' else score

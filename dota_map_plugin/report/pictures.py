@@ -64,6 +64,6 @@ def data_url(picture: Image.Image, most_bytes: int) -> str:
         picture.save(file, 'JPEG', quality=75, optimize=True)
         if file.tell() <= most_bytes:
             return f'data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}'
-        scale = 0.95 * (most_bytes / file.tell()) ** 0.5
+        scale = max(0.95 * (most_bytes / file.tell()) ** 0.5, 0.75)
         width, height = (max(int(side * scale), 1) for side in picture.size)
         picture = picture.resize((width, height))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -85,7 +86,7 @@ def _draw(axes: Any, panel: Panel, at_left: bool, at_bottom: bool) -> None:
     axes.set(xlabel='recall' * at_bottom, ylabel='precision' * at_left)
     axes.tick_params(labelleft=at_left, labelbottom=at_bottom)
     axes.grid(color='#e5e5e5')
-    axes.legend(loc='lower left', fontsize=8, edgecolor='none')
+    axes.legend(loc='best', fontsize=8, frameon=False)
 
 
 def _text(name: str) -> dict[str, Any]:
@@ -93,13 +94,14 @@ def _text(name: str) -> dict[str, Any]:
 
     Where no font has them, their escapes say more than empty boxes would.
     """
-    from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+    from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, get_font
 
-    fonts = [font.fname for font in fontManager.ttflist if 'Last Resort' not in font.name]
     name = name.replace('$', r'\$')
-    for file in [findfont(FontProperties()), *sorted(fonts)]:
-        if all(map(get_font(file).get_char_index, map(ord, name))):
-            return {'t': name, 'fontproperties': FontProperties(fname=file, size=10)}
+    others = [] if name.isascii() else sorted(findSystemFonts())
+    for file in [findfont(FontProperties()), *others]:
+        with suppress(OSError, RuntimeError):  # Not every installed font loads.
+            if all(map(get_font(file).get_char_index, map(ord, name))):
+                return {'t': name, 'fontproperties': FontProperties(fname=file, size=10)}
     return {'t': name.encode('ascii', 'backslashreplace').decode()}
 
 

@@ -38,7 +38,7 @@ def score_table(result: Result) -> Table:
     return Table(
         'AP by class',
         'OBB scores the oriented boxes, and HBB their upright hulls. AP50 needs an IoU of 0.5; '
-        'AP50:95 is the mean over ten thresholds. A class without objects is n/a.',
+        'AP50:95 is the mean over IoU 0.5 to 0.95.',
         ['class', 'objects', 'detections', *[*map(metric_name, keys)] * len(shapes)],
         rows,
         totals,

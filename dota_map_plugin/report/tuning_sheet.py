@@ -99,9 +99,8 @@ def config_advice(found: Tuning) -> list[str]:
     lines = [f'# {calibration_line(found)}', '# For the dict(...) of the metric or the loop:']
     if found.merge:
         before, after = (found.trials[key].ap.mean or 0 for key in ('as run', 'with merge'))
-        advice = f'It gained {after - before:.4f} on the held-out scenes.'
-        if after - before < 5e-5:
-            advice = "It gained nothing on the held-out scenes, so the run's own will do."
+        advice = f'On the held-out scenes it made {Number(after - before, "+.4f")}'
+        advice += '.' if after - before > 5e-5 else ", so keep the run's own."
         lines += [f'# The merge with the best {metric_name(found.metric)}. {advice}', *merge_line]
     else:
         lines.append('# No tiles are merged here, so there is no merge to choose.')

@@ -1,5 +1,5 @@
 {
-  const FIRST_CARDS = 18;
+  const FIRST_CARDS = 12;
   const classChoice = byId('gallery-class');
   let kind = data.cards.length ? data.cards[0].kind : 0;
   let showAll = false;
@@ -50,7 +50,7 @@
 
   byId('kinds').append(...buttons);
   offerClasses(classChoice, data.cards.map((card) => card.classId));
-  classChoice.onchange = show;
+  classChoice.onchange = () => { showAll = false; show(); };
   byId('more').onclick = () => { showAll = true; show(); };
   byId('gallery-boxes').onchange = (event) => byId('cards').classList.toggle('bare', !event.target.checked);
   show();

@@ -29,11 +29,11 @@
     layers = {
       labels: layer(objects, (row) => allLabels.checked && !isUnfound(row), 'label', 1),
       ignored: layer(detections, kept(IGNORED), 'ignored', 1),
-      hits: layer(detections, kept(HIT), 'detection', 1.25),
+      hits: layer(detections, kept(HIT), 'detection', 1.5),
       false: layer(detections, kept(FALSE), 'alert', 2.5),
       unfound: layer(objects, isUnfound, 'label', 2, [5, 2]),
     };
-    for (const name of ['hits', 'false', 'unfound']) byId(name).textContent = layers[name].count;
+    for (const name of ['hits', 'false', 'unfound']) byId(name).textContent = layers[name].count.toLocaleString('en');
     const share = (other) => {
       const whole = layers.hits.count + layers[other].count;
       return whole ? (layers.hits.count / whole).toFixed(2) : 'n/a';
@@ -49,11 +49,11 @@
     canvas.width = canvas.clientWidth * devicePixelRatio;
     canvas.height = canvas.clientHeight * devicePixelRatio;
     pen.setTransform(scale, 0, 0, scale, canvas.width / 2 - view.x * scale, canvas.height / 2 - view.y * scale);
-    pen.fillStyle = '#ffffff12';
-    pen.fillRect(...scene.window);
     if (picture.naturalWidth) pen.drawImage(picture, ...scene.window);
+    pen.fillStyle = '#0004';  // A darker scene lets the boxes stand out.
+    pen.fillRect(...scene.window);
     // Far out, boxes are specks, and full lines would hide them.
-    const unit = Math.min(1, 0.4 + view.zoom / 2) / view.zoom;
+    const unit = Math.min(1, 0.6 + view.zoom / 2) / view.zoom;
     for (const {path, stroke, width, dashes} of Object.values(layers)) {
       pen.strokeStyle = stroke;
       pen.lineWidth = width * unit;
@@ -86,6 +86,8 @@
   };
 
   canvas.addEventListener('wheel', (event) => {
+    // Until the view is clicked, the wheel goes on scrolling the page. A pinch sets ctrlKey.
+    if (document.activeElement !== canvas && !event.ctrlKey) return;
     event.preventDefault();
     const pixels = event.deltaY * (event.deltaMode ? 32 : 1);
     zoomBy(2 ** (-pixels / 300), event.offsetX - canvas.clientWidth / 2, event.offsetY - canvas.clientHeight / 2);
@@ -108,6 +110,9 @@
   sceneChoice.append(...data.scenes.map(({name}) => new Option(name)));
   sceneChoice.onchange = open;
   classChoice.onchange = allLabels.onchange = slider.oninput = choose;
+  const scores = data.scenes.flatMap(({detections}) => detections.scores);
+  slider.min = Math.floor(scores.reduce((a, b) => Math.min(a, b), 0));
+  slider.max = Math.ceil(scores.reduce((a, b) => Math.max(a, b), 1));
   slider.value = data.score;
   addEventListener('resize', draw);
   open();
