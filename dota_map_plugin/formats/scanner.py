@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from ..compute import inlined, kernel, variable
 
@@ -14,6 +16,7 @@ _MOST_FIELDS = 64
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
 _NEWLINE, _HASH, _PLUS, _MINUS, _POINT, _ZERO, _LETTER_E = b'\n#+-.0e'
 _WORD, _EXACT, _LONG = range(3)
+_Pointer = Any
 
 
 class Scan(NamedTuple):
@@ -57,13 +60,23 @@ def scan(data: bytes, count: int, text_first: bool, most_misfits: int) -> Scan:
     )
 
 
-@inlined
-def _byte(data: np.ndarray, at: int) -> int:
-    return np.int64(data[np.uint64(at)])  # type: ignore[return-value]
+@intrinsic
+def _pointer(typing_context: Any, array: Any) -> tuple:
+    """An array's address. numba would count references to the array at every call of a helper."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.make_array(array)(context, builder, arguments[0]).data
+
+    return types.CPointer(array.dtype)(array), generate
 
 
 @inlined
-def _digits(data: np.ndarray, at: int, value: int) -> tuple[int, int]:
+def _byte(data: _Pointer, at: int) -> int:
+    return variable(data[at])
+
+
+@inlined
+def _digits(data: _Pointer, at: int, value: int) -> tuple[int, int]:
     while 0 <= _byte(data, at) - _ZERO <= 9:
         value = value * 10 + (_byte(data, at) - _ZERO)
         at += 1
@@ -71,13 +84,13 @@ def _digits(data: np.ndarray, at: int, value: int) -> tuple[int, int]:
 
 
 @inlined
-def _sign(data: np.ndarray, at: int) -> tuple[int, int]:
+def _sign(data: _Pointer, at: int) -> tuple[int, int]:
     byte = _byte(data, at)
     return at + ((byte == _MINUS) | (byte == _PLUS)), -1 if byte == _MINUS else 1
 
 
 @inlined
-def _field(data: np.ndarray, at: int) -> tuple[int, int, float]:
+def _field(data: _Pointer, at: int) -> tuple[int, int, float]:
     """Read the field that starts at `at`: its end, its kind and, if it is exact, its value."""
     start, sign = _sign(data, at)
     at, mantissa = _digits(data, start, 0)
@@ -104,7 +117,7 @@ def _field(data: np.ndarray, at: int) -> tuple[int, int, float]:
 
 
 @inlined
-def _same_bytes(data: np.ndarray, start: int, stop: int, other: int, other_stop: int) -> bool:
+def _same_bytes(data: _Pointer, start: int, stop: int, other: int, other_stop: int) -> bool:
     if stop - start != other_stop - other:
         return False
     while start < stop and _byte(data, start) == _byte(data, other):
@@ -114,7 +127,7 @@ def _same_bytes(data: np.ndarray, start: int, stop: int, other: int, other_stop:
 
 @kernel
 def _scan(
-    data: np.ndarray,
+    text: np.ndarray,
     count: int,
     text_first: bool,
     fields: np.ndarray,
@@ -125,9 +138,10 @@ def _scan(
     long_numbers: np.ndarray,
     misfits: np.ndarray,
 ) -> tuple[int, int, int, int]:
+    data = _pointer(text)
     rows = run_count = long_count = misfit_count = 0
     at = line = variable(-1)
-    while at + 1 < len(data) and misfit_count < len(misfits):
+    while at + 1 < len(text) and misfit_count < len(misfits):
         at, line, found = at + 1, line + 1, 0
         while _byte(data, at) != _NEWLINE:
             if _ENDS_FIELD[_byte(data, at)]:
