@@ -6,11 +6,18 @@ left alone, because a process that has used one cannot safely fork DataLoader wo
 
 from __future__ import annotations
 
+import math
+import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, Callable, Iterable, TypeVar
 
 import numba
 import numpy as np
+from numba.core import event
 
 Function = TypeVar('Function', bound=Callable[..., Any])
 Item = TypeVar('Item')
@@ -24,9 +31,30 @@ variable: Callable[[int], int] = np.int64  # type: ignore[assignment]
 _ROWS_WORTH_A_THREAD = 4096
 
 
+class _CompileNotice(event.Listener):
+    """Explains the wait of a first run. Loading a kernel from the cache raises no event."""
+
+    shown = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.shown and started.data['dispatcher'].py_func.__module__.startswith(__package__):
+            self.shown = True
+            print('dota-map-plugin is compiling its kernels, once per install.', file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register('numba:compile', _CompileNotice())
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code on disk."""
-    return numba.njit(cache=True, nogil=True, error_model='numpy')(function)
+    compiled = numba.njit(nogil=True, error_model='numpy')(function)
+    # numba tries the package's folder and then the user's. With neither, each run compiles.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
 
 
 def inlined(function: Function) -> Function:
@@ -49,8 +77,20 @@ def greater(a: Number, b: Number) -> Number:
 
 
 def thread_count() -> int:
-    """The cores that this process may use; `NUMBA_NUM_THREADS` lowers it."""
-    return numba.config.NUMBA_NUM_THREADS
+    """The cores that the job may use, by its CPU affinity, its quota and the usual variables."""
+    asked = os.environ.get('OMP_NUM_THREADS', '')
+    most = min(numba.config.NUMBA_NUM_THREADS, _cpu_quota())
+    return max(math.ceil(min(most, int(asked)) if asked.isdigit() else most), 1)
+
+
+@lru_cache(maxsize=None)
+def _cpu_quota(folder: Path = Path('/sys/fs/cgroup')) -> float:
+    """A container's limit in cores, as version 2 or version 1 of cgroups states it."""
+    for names in ['cpu.max'], ['cpu/cpu.cfs_quota_us', 'cpu/cpu.cfs_period_us']:
+        with suppress(OSError, ValueError):
+            quota, period = map(int, ' '.join((folder / n).read_text() for n in names).split())
+            return quota / period if quota > 0 else math.inf
+    return math.inf
 
 
 def in_threads(

@@ -31,10 +31,11 @@ SCENES = {
 class PaintDetector(BaseDetector):
     """Blue paint is label 0 and green is label 1. Paint that reaches an edge is passed over."""
 
-    def __init__(self, box_type='rbox', as_objects=False, add_nan=False, **options):
+    def __init__(self, box_type='rbox', as_objects=False, add_nan=False, empty_width=4, **options):
         super().__init__(**options)
         self.box_type, self.as_objects, self.add_nan = box_type, as_objects, add_nan
         self.unused = torch.nn.Parameter(torch.zeros(1))
+        self.empty_width = empty_width  # Some heads return (0, 4), whatever their kind of box.
         self.calls = 0
 
     def predict(self, images, samples):
@@ -52,8 +53,8 @@ class PaintDetector(BaseDetector):
                     rows.append([*box, np.radians(angle), label])
         rows = np.array(rows).reshape(-1, 6)
         convert = dict(rbox=np.array, qbox=to_quads, hbox=to_horizontal)[self.box_type]
-        # As MMDetection's heads do, whatever their kind of box.
-        boxes = torch.tensor(convert(rows[:, :5])).float() if len(rows) else torch.zeros(0, 4)
+        boxes = convert(rows[:, :5]) if len(rows) else np.zeros((0, self.empty_width))
+        boxes = torch.tensor(boxes).float()
         return InstanceData(
             bboxes=get_box_type(self.box_type)[1](boxes)
             if self.as_objects and len(rows)

@@ -38,7 +38,7 @@ def stock_run(real_data, tmp_path_factory):
     """The run on tiles that `img_split.py` wrote, with the metric's line."""
     pytest.importorskip('ai_edge_litert')
     folder, scenes = tmp_path_factory.mktemp('stock'), real_data / 'data/scenes'
-    options = ['--sizes', '1024', '--gaps', '200', '--rates', '1.0', '--padding-value', '104', '116', '124', '--nproc', '1']
+    options = ['--sizes=1024', '--gaps=200', '--nproc=1', '--padding-value', '104', '116', '124']
     places = ['--img-dirs', scenes / 'images', '--ann-dirs', scenes / 'labelTxt']
     split = [sys.executable, MIM / 'tools/data/dota/split/img_split.py', '--save-dir', 'tiles']
     subprocess.run([*split, *places, *options], cwd=folder, check=True, capture_output=True)

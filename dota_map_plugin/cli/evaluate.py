@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import List, Optional
 
+import typer
+
 from . import options
 
 
@@ -22,6 +24,7 @@ def evaluate_command(
     ),
     score_thr: Optional[List[str]] = options.SCORE_THR,
     ignore_class: Optional[List[str]] = options.IGNORE_CLASS,
+    device: str = typer.Option('cpu', metavar='cpu|cuda', help='Where IoUs are computed.'),
     json: Optional[Path] = options.JSON,
 ) -> None:
     """Score detections: whole-scene OBB and HBB mAP. Tiles are merged first.
@@ -42,6 +45,7 @@ def evaluate_command(
         iou_thrs=iou_thr or None,
         score_thr=options.per_class_setting('--score-thr', score_thr),
         ignore_classes=ignore_class or None,
+        device=device,
     )
     print(result_text(result))
     if json:

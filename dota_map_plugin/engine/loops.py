@@ -115,8 +115,7 @@ def _dataset_options(
     configured = next(inner_datasets(dataloader), None)
     if configured is None:
         raise DotaMapError('A scene loop needs the dataloader and its dataset as config dicts.')
-    kind = configured['type']
-    kind = DATASETS.get(kind) if isinstance(kind, str) else kind
+    kind = _dataset_class(configured)
     chosen = {key: metric[key] for key in _SHARED_OPTIONS if metric.get(key)}
     if kind is DOTASceneDataset:
         moved = 'data_root' in options or 'img_dir' in options
@@ -134,6 +133,15 @@ def _dataset_options(
     ):
         chosen['ann_dir'] = metric['ann_dir']
     return chosen
+
+
+def _dataset_class(config: Mapping[str, Any]) -> type:
+    """The class that a dataset's config names. Building it would open its paths."""
+    with DATASETS.switch_scope_and_registry(config.get('_scope_')) as registry:
+        kind = registry.get(config['type']) if isinstance(config['type'], str) else config['type']
+    if kind is None:
+        raise DotaMapError(f'The dataset {config["type"]} is not registered. Set custom_imports.')
+    return kind
 
 
 def _labels_all(ann_dir: Any, chosen: Mapping[str, Any]) -> bool:

@@ -14,6 +14,7 @@ from mmengine.registry import METRICS
 from ..errors import DotaMapError, did_you_mean, listing
 from ..files import PathLike, Paths
 from ..formats.reading import read_labels
+from ..geometry.overlap import check_device
 from ..scoring.alignment import check_scenes, shared_classes
 from ..scoring.evaluation import evaluate
 from ..scoring.protocols import Protocol, ProtocolLike, choose_protocol, storable_options
@@ -59,6 +60,7 @@ class DOTAMapMetric(BaseMetric):
         format_only: bool = False,
         outfile_prefix: PathLike | None = None,
         report: bool = False,
+        device: str = 'cpu',
         prefix: str | None = None,
         collect_device: str = 'cpu',
         collect_dir: str | None = None,
@@ -66,6 +68,7 @@ class DOTAMapMetric(BaseMetric):
     ) -> None:
         super().__init__(collect_device, prefix, collect_dir)
         _check_inherited(inherited)
+        check_device(device)
         self.options = storable_options(
             protocol=protocol,
             merge={'iou_thr': iou_thr} if merge is None and iou_thr is not None else merge,
@@ -85,13 +88,13 @@ class DOTAMapMetric(BaseMetric):
         self._given_classes = class_list(model_classes or ())
         self._model_classes: tuple[str, ...] = ()
         self.format_only, self.outfile_prefix = format_only, outfile_prefix
-        self.report, self.img_dir = report, img_dir
+        self.report, self.img_dir, self.device = report, img_dir, device
         self.detections: Detections | None = None
         self.result: Result | None = None
 
     @property
     def dataset_meta(self) -> dict[str, Any] | None:
-        """The dataset's metainfo. The loop sets it before inference, so classes are checked then."""
+        """The dataset's metainfo. It is set before inference, so classes are checked then."""
         return self._dataset_meta
 
     @dataset_meta.setter
@@ -150,7 +153,7 @@ class DOTAMapMetric(BaseMetric):
         finally:
             # A full disk must not cost the score as well.
             if labels is not None and (len(labels) or not self.format_only):
-                self.result = evaluate(labels, detections, protocol)
+                self.result = evaluate(labels, detections, protocol, device=self.device)
                 outputs.log_result(self.result, detections)
         if self.result is None or labels is None:
             experiment.logger().info('There is no labelled object, so nothing is scored.')

@@ -64,7 +64,7 @@ class LoadTile(BaseTransform):
 
 @TRANSFORMS.register_module()
 class LoadTileLabels(BaseTransform):
-    """Load a tile's objects as 'qbox', 'rbox' or 'hbox'. It stands where `LoadAnnotations` would."""
+    """Load a tile's objects as 'qbox', 'rbox' or 'hbox', in place of `LoadAnnotations`."""
 
     def __init__(self, box_type: str = 'rbox') -> None:
         check_choice('box_type', box_type, _BOX_TYPES)

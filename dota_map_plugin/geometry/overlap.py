@@ -7,12 +7,15 @@ it is continuous in the corners, so touching and parallel sides are as safe as a
 
 from __future__ import annotations
 
+from functools import partial
+from typing import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import limits
 from ..compute import greater, inlined, kernel, lesser
-from ..errors import DotaMapError
+from ..errors import DotaMapError, check_choice
 from .boxes import corners, signed_area, to_horizontal, to_quads, untangle
 from .search import build_index, map_pairs
 
@@ -22,11 +25,11 @@ _ROUNDING = 1e-14
 _UPRIGHT = 1e-100
 
 
-def iou(a: ArrayLike, b: ArrayLike) -> np.ndarray:
+def iou(a: ArrayLike, b: ArrayLike, device: str = 'cpu') -> np.ndarray:
     """The (N, M) float64 IoU of each of N boxes with each of M.
 
     Either side may be (N, 8) quads, (N, 5) `cx cy w h radians` or (N, 4) `xmin ymin xmax ymax`.
-    A box without area has IoU 0 with everything.
+    A box without area has IoU 0 with everything. `device` is 'cpu' or 'cuda'.
 
     >>> iou([[0, 0, 20, 10]], [[15, 5, 20, 10, 0], [90, 90, 5, 5, 1]]).tolist()
     [[0.6, 0.0]]
@@ -36,14 +39,47 @@ def iou(a: ArrayLike, b: ArrayLike) -> np.ndarray:
         raise DotaMapError('A box holds a NaN, an infinity or a coordinate past 1e9. Remove it.')
     cells = len(first) * len(second)
     limits.check_limit('IoU matrix cells', cells, limits.MATRIX_CELLS, 'Ask for it in parts.')
+    ious = pair_iou_function(first, second, device)
+    if device == 'cuda':
+        return ious.all().reshape(len(first), len(second))  # type: ignore[attr-defined]
     matrix = np.zeros(cells)
 
     def fill(rows: np.ndarray, columns: np.ndarray) -> None:
-        matrix[rows * len(second) + columns] = pair_ious(first, second, rows, columns)
+        matrix[rows * len(second) + columns] = ious(rows, columns)
 
     index = build_index(to_horizontal(second), np.zeros(len(second), np.int64))
     map_pairs(fill, to_horizontal(first), np.zeros(len(first), np.int64), index)
     return matrix.reshape(len(first), len(second))
+
+
+def check_device(device: str) -> None:
+    """Refuse a device that cannot be used here."""
+    check_choice('device', device, ('cpu', 'cuda'))
+    if device == 'cpu':
+        return
+    try:
+        from numba import cuda
+
+        cause = None if cuda.is_available() else 'numba finds no GPU, driver or CUDA toolkit'
+    except ImportError as error:
+        cause = str(error)
+    if cause:
+        raise DotaMapError(
+            f"The device 'cuda' cannot be used: {cause}. Use 'cpu', or on a machine with an "
+            "NVIDIA GPU run: pip install 'numba-cuda[cu12]'"
+        )
+
+
+def pair_iou_function(
+    a: np.ndarray, b: np.ndarray, device: str
+) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    """`pair_ious` of `a` and `b`, on a device. Nothing else differs between CPU and GPU."""
+    check_device(device)
+    if device == 'cpu':
+        return partial(pair_ious, a, b)
+    from .cuda import CudaPairs
+
+    return CudaPairs(a, b)
 
 
 def in_range(quads: np.ndarray) -> np.ndarray:

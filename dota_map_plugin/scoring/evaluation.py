@@ -31,6 +31,7 @@ def evaluate(
     iou_thrs: float | Sequence[float] | None = None,
     score_thr: PerClass | None = None,
     ignore_classes: ClassList | None = None,
+    device: str = 'cpu',
 ) -> Result:
     """Score detections against labels, for OBB and HBB. Tile detections are merged first.
 
@@ -42,6 +43,7 @@ def evaluate(
         iou_thrs: IoU thresholds to report beside 0.5, 0.75 and 0.5:0.95.
         score_thr: The lowest score that stays after merging: one number, or a dict by class.
         ignore_classes: Classes to leave out of both sides.
+        device: Where the IoUs of quads are computed: 'cpu' or 'cuda'.
 
     >>> labels = Labels.from_arrays([[0, 0, 20, 10]], ['ship'], ['P1'])
     >>> found = Detections.from_arrays([[11, 5, 20, 10, 0]], ['ship'], ['P1'], [0.9])
@@ -56,9 +58,9 @@ def evaluate(
         ignore_classes=ignore_classes,
     )
     chosen = protocol_for(labels, detections, **options)
-    result = _score(labels, detections, chosen)
+    result = _score(labels, detections, chosen, device)
     plain = detections.plain_view()
-    return result if plain is None else replace(result, plain=_score(labels, plain, chosen))
+    return result if plain is None else replace(result, plain=_score(labels, plain, chosen, device))
 
 
 def protocol_for(labels: Labels, detections: Detections, **options: object) -> Protocol:
@@ -71,9 +73,9 @@ def protocol_for(labels: Labels, detections: Detections, **options: object) -> P
     return choose_protocol(options, saved, detections.classes, labels.classes)
 
 
-def _score(labels: Labels, detections: Detections, protocol: Protocol) -> Result:
+def _score(labels: Labels, detections: Detections, protocol: Protocol, device: str) -> Result:
     aligned = align(labels, detections, protocol)
-    matchers = build_matchers(aligned)
+    matchers = build_matchers(aligned, device)
     if not matchers['hbb'].counted.any():
         raise DotaMapError(
             f'Every labelled object of {labels.source} is difficult, and {protocol.name} ignores '

@@ -10,7 +10,7 @@ import numpy as np
 from .. import limits
 from ..compute import in_threads, kernel
 from ..geometry.boxes import areas, to_horizontal
-from ..geometry.overlap import hull_ious, pair_ious
+from ..geometry.overlap import hull_ious, pair_iou_function
 from ..geometry.ranking import best_pairs, rank
 from ..geometry.search import build_index, map_pairs
 from .alignment import Aligned
@@ -74,7 +74,7 @@ class Matcher:
         return claims
 
 
-def build_matchers(aligned: Aligned) -> dict[str, Matcher]:
+def build_matchers(aligned: Aligned, device: str = 'cpu') -> dict[str, Matcher]:
     """The matchers for 'obb' (unless the detector is horizontal) and 'hbb'.
 
     One search finds the pairs for both, and each IoU is computed once for all thresholds.
@@ -97,11 +97,12 @@ def build_matchers(aligned: Aligned) -> dict[str, Matcher]:
         ],
         len(detections),
     )
+    quad_ious = pair_iou_function(detections.quads, labels.quads, device)
     counts: list[int] = []
 
     def keep(shape: str, rows: np.ndarray, columns: np.ndarray) -> Candidates:
         if shape == 'obb':
-            ious = pair_ious(detections.quads, labels.quads, rows, columns)
+            ious = quad_ious(rows, columns)
         else:
             ious = hull_ious(hulls, object_hulls, rows, columns, extra)
         ious.round(_IOU_DECIMALS, out=ious)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Iterator
+from typing import Iterator, NamedTuple
 
 import numpy as np
 
@@ -23,23 +23,39 @@ _CUT_WEIGHT = 0.5
 _SAME_OBJECT_IOU = 0.5
 
 
-def fuse(
-    detections: Detections, tiles: Tiles, placed: Detections, thresholds: np.ndarray
-) -> Detections:
-    """Fuse `detections`, which `placed` holds in the pixels of their scenes.
+class Sightings(NamedTuple):
+    """For each row, whether it is `cut` at a seam and its grid. For each scene, how many grids."""
+
+    cut: np.ndarray
+    grids: np.ndarray
+    grid_counts: np.ndarray
+
+    def take(self, rows: np.ndarray) -> Sightings:
+        """Only these rows."""
+        return self._replace(cut=self.cut[rows], grids=self.grids[rows])
+
+
+def sightings(detections: Detections, tiles: Tiles) -> Sightings:
+    """What fusion needs to know of the tiles behind unmerged detections."""
+    grids = grid_ids(tiles, detections.views)
+    counts = np.bincount(tiles.scene_ids[np.unique(grids, return_index=True)[1]])
+    return Sightings(touches_seam(detections, tiles), grids[detections.image_ids], counts)
+
+
+def fuse(placed: Detections, seen: Sightings, thresholds: np.ndarray) -> Detections:
+    """Fuse detections that are placed in the pixels of their scenes.
 
     Boxes at a seam are ranked down, and NMS picks a leader for each object. The object's box is
     the mean of its boxes by score. Its score is the mean, over the views, of each view's best.
     """
-    cut = touches_seam(detections, tiles)
+    cut = seen.cut
     scores = placed.scores * np.where(cut, _CUT_WEIGHT, 1)
     leaders, _ = suppress(placed.quads, scores, placed.groups(), thresholds)
     fused = placed.take(leaders)
     members, clusters = _clusters(placed, leaders, fused)
 
     # Sums run in an order that follows from content, so that they repeat to the last bit.
-    grids = grid_ids(tiles, detections.views)
-    member_grids = grids[detections.image_ids[members]]
+    member_grids = seen.grids[members]
     order = rank(clusters, -member_grids, _tie_keys(placed.quads, scores, members))
     members, clusters, member_grids = members[order], clusters[order], member_grids[order]
 
@@ -51,8 +67,8 @@ def fuse(
 
     best_of_view = (np.diff(clusters, prepend=-1) != 0) | (np.diff(member_grids, prepend=-1) != 0)
     totals = np.bincount(clusters, scores[members] * best_of_view, len(leaders))
-    view_counts = np.bincount(tiles.scene_ids[np.unique(grids, return_index=True)[1]])
-    return replace(fused, quads=fused.quads + shifts, scores=totals / view_counts[fused.image_ids])
+    totals = totals / seen.grid_counts[fused.image_ids]
+    return replace(fused, quads=fused.quads + shifts, scores=totals)
 
 
 def _tie_keys(quads: np.ndarray, scores: np.ndarray, rows: np.ndarray) -> Iterator[np.ndarray]:

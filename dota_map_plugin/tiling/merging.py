@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Mapping, Union
+from itertools import chain
+from typing import Any, Iterator, Mapping, Union
 
 import numpy as np
 
@@ -12,13 +13,15 @@ from ..geometry.boxes import untangle
 from ..geometry.suppression import suppress
 from ..structures import Detections
 from ..structures.classes import PerClass, check_per_class, per_class
-from .fusion import fuse
+from .fusion import fuse, sightings
 from .names import Tiles, is_tile, locate
 
 METHODS = ('nms', 'soft', 'fuse')
 _ORIENTED_IOU = 0.1
 # The hulls of slanted ships in a row overlap so much that 0.1 would wipe the row out.
 _HORIZONTAL_IOU = 0.6
+# A large run is merged in parts, which bounds the memory and keeps the time linear.
+_ROWS_A_PART = 250_000
 
 MergeLike = Union['Merge', str, Mapping[str, Any], None]
 
@@ -99,17 +102,24 @@ def merge_tiles(detections: Detections, settings: Merge) -> Detections:
     """Merge by exactly these settings."""
     thresholds = settings.thresholds(detections.classes, detections.oriented)
     tiles = locate(detections.images)
-    placed = in_scenes(detections, tiles)
-    if settings.method == 'fuse':
-        return fuse(detections, tiles, placed, thresholds[placed.class_ids])
-    rows, scores = suppress(
-        placed.quads,
-        placed.scores,
-        placed.groups(),
-        thresholds[placed.class_ids],
-        soft=settings.method == 'soft',
-    )
-    return replace(placed.take(rows), scores=scores)
+    seen = sightings(detections, tiles) if settings.method == 'fuse' else None
+
+    def merge_part(rows: np.ndarray) -> Detections:
+        placed = in_scenes(detections.take(rows), tiles)
+        if seen is not None:
+            return fuse(placed, seen.take(rows), thresholds[placed.class_ids])
+        kept, scores = suppress(
+            placed.quads,
+            placed.scores,
+            placed.groups(),
+            thresholds[placed.class_ids],
+            soft=settings.method == 'soft',
+        )
+        return replace(placed.take(kept), scores=scores)
+
+    if len(detections) <= _ROWS_A_PART:
+        return merge_part(np.ones(len(detections), bool))
+    return _joined(map(merge_part, _parts(tiles.scene_ids[detections.image_ids])), len(detections))
 
 
 def in_scenes(detections: Detections, tiles: Tiles) -> Detections:
@@ -130,3 +140,22 @@ def in_scenes(detections: Detections, tiles: Tiles) -> Detections:
 def _above(detections: Detections, score_thr: PerClass | None) -> Detections:
     saved = detections.run.get('scoring', {}).get('score_thr')
     return detections.above(saved if score_thr is None else score_thr)
+
+
+def _parts(scene_ids: np.ndarray) -> list[np.ndarray]:
+    """The rows in parts of whole scenes."""
+    ends = np.cumsum(np.bincount(scene_ids))
+    cuts = ends[np.searchsorted(ends, np.arange(_ROWS_A_PART, len(scene_ids), _ROWS_A_PART))]
+    return np.split(np.argsort(scene_ids, kind='stable'), np.unique(cuts))
+
+
+def _joined(parts: Iterator[Detections], most_rows: int) -> Detections:
+    """One set from parts that are made one at a time. Room that stays unused costs no memory."""
+    first, count = next(parts), 0
+    columns = {name: getattr(first, name) for name in first.ROW_FIELDS}
+    columns = {k: np.empty((most_rows, *v.shape[1:]), v.dtype) for k, v in columns.items()}
+    for part in chain([first], parts):
+        for name, column in columns.items():
+            column[count : count + len(part)] = getattr(part, name)
+        count += len(part)
+    return replace(first, **{name: column[:count] for name, column in columns.items()})

@@ -132,11 +132,9 @@ def test_validation_on_whole_scenes():
 
 def run_tool(config, name, *arguments, ranks=1):
     """Run tools/test.py, and return the folder of its log."""
-    config.env_cfg = dict(dist_cfg=dict(backend='gloo'))
     torch.save({'state_dict': {}}, 'empty.pth')
     command = [ROOT / 'tools/test.py', f'{name}.py', 'empty.pth', '--work-dir', name, *arguments]
     if ranks > 1:
-        config.model_wrapper_cfg = dict(type='MMDistributedDataParallel', device_ids=None)
         with socket.create_server(('127.0.0.1', 0)) as free:
             port = free.getsockname()[1]
         local = ['--master_addr=127.0.0.1', f'--master_port={port}', f'--nproc_per_node={ranks}']

@@ -1,4 +1,5 @@
 import json
+import multiprocessing.dummy
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 from mmengine.runner import Runner
+from mmrotate.evaluation.functional import mean_ap
 from painted import CLASSES, run, stock_config
 from small_runs import as_in_a_new_process
 
@@ -52,14 +54,15 @@ def test_one_line_scores_whole_scenes(box_type, as_objects):
     assert 'ignores the inherited metric' in runner.log
     detections = read_detections(runner.log_dir)
     assert len(detections.images) == 9 and len(detections) > 5
-    assert evaluate(read_labels('scenes'), detections).to_dict() == saved_result(runner)
+    assert evaluate(read_labels('scenes/labelTxt'), detections).to_dict() == saved_result(runner)
 
 
 def test_a_horizontal_detector_under_plain_mmdetection():
     config = with_metric(dict(format_only=True), model=dict(box_type='hbox'), default_scope='mmdet')
     dataset = config.test_dataloader.dataset
     dataset.update(
-        type='mmrotate.DOTADataset', pipeline=dataset.pipeline[:2] + dataset.pipeline[4:]
+        type='mmrotate.DOTADataset',
+        pipeline=[dict(type='LoadImageFromFile'), *dataset.pipeline[1::3]],
     )
     runner = run(config)
     assert runner.metrics['dota/mAP'] == runner.metrics['dota/hbb_AP75'] == 1
@@ -114,10 +117,12 @@ def test_whole_images_need_no_ann_dir(labels_first):
     assert saved_result(runner)['labels']['source'] == "the dataset's pipeline"
 
 
-def test_the_mmrotate_protocol_repeats_dotametric():
+def test_the_mmrotate_protocol_repeats_dotametric(monkeypatch):
     next(Path('tiles/annfiles').glob('B__*')).write_text('0 0 20 0 20 10 0 10 plane 1\n')
     theirs, ours = dict(type='DOTAMetric', prefix='old'), dict(type=METRIC, protocol='mmrotate')
-    metrics = run(stock_config(test_evaluator=[theirs, ours])).metrics
+    # The pool's processes would each import torch anew.
+    monkeypatch.setattr(mean_ap, 'get_context', lambda method: multiprocessing.dummy)
+    metrics = run(stock_config(test_evaluator=[theirs, ours], model=dict(empty_width=5))).metrics
     assert 0.5 < metrics['dota/mAP'] == pytest.approx(metrics['old/mAP']) and metrics['old/mAP'] < 1
 
 

@@ -40,6 +40,10 @@ def test_the_line_works_on_a_shipped_config(path, scenes, tmp_path):
             pytest.skip(f'{path.stem} does not build without the line: {error!r:.150}')
         (batch,) = runner.test_loop.dataloader
         assert batch['inputs'][0].shape == (3, 128, 128)
+        classes = runner.test_loop.dataloader.dataset.metainfo['classes']
+        assert len(classes) == (
+            16 if 'dotav15' in path.stem else 18 if 'dotav2' in path.stem else 15
+        )
         if path not in RUN:
             return
         try:

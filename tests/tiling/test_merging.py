@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from shapes import Q, found_ships, random_boxes, seeds, shuffled
 
 from dota_map_plugin import Detections, DotaMapError, iou, merge, read_detections, to_quads
+from dota_map_plugin.tiling import merging
 from dota_map_plugin.tiling.names import locate
 from dota_map_plugin.tiling.seams import touches_seam
 
@@ -92,6 +93,17 @@ def test_the_order_of_rows_never_matters(seed, method):
     found = found_ships(random_boxes(rng, 60, 64, (15, 25)), rng.random(60).round(1), tiles)
     first, second = merge(found, method), merge(shuffled(found, seed), method)
     assert (first.quads == second.quads).all() and (first.scores == second.scores).all()
+
+
+@pytest.mark.parametrize('method', ['nms', 'soft', 'fuse'])
+def test_merging_in_parts_changes_nothing(method, monkeypatch):
+    rng = np.random.default_rng(0)
+    tiles = [f'P{scene}__64__{x}___0' for scene, x in rng.integers(0, 5, (300, 2)) * [1, 20]]
+    found = found_ships(random_boxes(rng, 300, 64, (15, 25)), rng.random(300), tiles)
+    whole = merge(found, method)
+    monkeypatch.setattr(merging, '_ROWS_A_PART', 40)
+    parts = merge(found, method)
+    assert all((getattr(whole, name) == getattr(parts, name)).all() for name in whole.ROW_FIELDS)
 
 
 def test_a_pile_of_boxes_leaves_one():
