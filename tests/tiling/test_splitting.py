@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import zlib
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -222,7 +223,10 @@ def test_a_killed_split_keeps_the_earlier_one_and_resumes(root, out, stop):
     split(root, out, 512)
     earlier = published(out)
     command = [sys.executable, '-m', 'dota_map_plugin', 'split', root, out, '--size', '32']
-    with subprocess.Popen([*command, '--workers', '1'], stderr=subprocess.PIPE) as process:
+    # A test run in the background would hand down an ignored SIGINT.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = dict(stderr=subprocess.PIPE, preexec_fn=heed)
+    with subprocess.Popen([*command, '--workers', '1'], **options) as process:
         while process.poll() is None and len(list(out.glob('.unfinished/*.png'))) < 3:
             time.sleep(0.001)
         process.send_signal(stop)
@@ -323,6 +327,16 @@ def test_two_splits_do_not_share_a_folder(root, out):
 def test_a_place_that_cannot_be_written_is_named(root):
     with pytest.raises(DotaMapError, match='a.png/out: cannot be written'):
         split(root, root / 'images/a.png/out')
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason='root may write anywhere')
+def test_a_read_only_folder_keeps_the_earlier_split(root, out):
+    split(root, out, 64)
+    before = contents(out)
+    (out / 'annfiles').chmod(0o555)
+    with pytest.raises(DotaMapError, match='annfiles: cannot be written'):
+        split(root, out, 80)
+    assert contents(out) == before
 
 
 @pytest.mark.parametrize(
