@@ -12,6 +12,8 @@ from .overlap import quad_iou
 
 _THREADS_A_BLOCK = 128
 _LAUNCHING = threading.Lock()
+# This one reads device arrays, which the simulator cannot pass to code compiled for the CPU.
+_corners = cuda.jit(device=True)(corners.py_func)  # type: ignore[attr-defined]
 
 
 @cuda.jit
@@ -22,7 +24,7 @@ def _fill(
     if pair < len(out):
         row = rows[pair] if len(rows) else pair // len(b)
         column = columns[pair] if len(rows) else pair % len(b)
-        out[pair] = quad_iou(corners(a, row), corners(b, column))
+        out[pair] = quad_iou(_corners(a, row), _corners(b, column))
 
 
 class CudaPairs:
