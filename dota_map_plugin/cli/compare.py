@@ -12,7 +12,7 @@ from .inputs import METRIC, OUT, Inputs, deliver, with_inputs
 def compare_command(
     inputs: Inputs,
     labels: Path = options.LABELS,
-    runs: List[Path] = options.argument('RUNS...', "Two or more runs' detections, the base first."),
+    runs: List[Path] = options.argument('RUNS', "Two or more runs' detections, the base first."),
     name: Optional[List[str]] = options.option(
         '--name', 'NAME', "A run's name in the tables. Give one for each run."
     ),
