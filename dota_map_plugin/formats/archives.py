@@ -81,6 +81,7 @@ def members(path: Path, suffixes: tuple[str, ...]) -> list[Member]:
             (inner, entry)
             for inner, entry in sorted(named, key=lambda pair: pair[0])
             if entry.filename.lower().endswith(suffixes) and not inner.name.startswith('.')
+            if not entry.filename.endswith('/')
         ]
         check_bytes(path, sum(entry.file_size for _, entry in named))
         # Asking for the stated size keeps an entry that understates it from swelling.

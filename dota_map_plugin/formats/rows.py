@@ -135,9 +135,11 @@ def _read_part(
     above &= np.arange(len(owners)) - np.searchsorted(owners, owners) < _MOST_HEADER_LINES
     for k, (line, begin, end) in enumerate(found.misfits.tolist()):
         text = data[begin : min(end, begin + 4096)].decode(errors='replace').strip()
-        if not (above[k] and _is_header(text, has_rows[k])):
-            number = line - first_lines[owners[k]] + 1
-            context.report(Fault(files[owners[k]], number, _problem(text, layout)))
+        if above[k] and text.lower().startswith(DOTA_HEADERS):
+            continue
+        is_header = above[k] and _is_header(text, has_rows[k])
+        if problem := _misordered(text, layout) if is_header else _problem(text, layout):
+            context.report(Fault(files[owners[k]], line - first_lines[owners[k]] + 1, problem))
     if len(owners) == most_misfits:
         raise Fault(files[owners[-1]], 0, f'there are too many bad lines to list. {layout.remedy}')
 
@@ -163,12 +165,19 @@ def _text_of(file: File, layout: Layout, context: Context) -> bytes:
 
 
 def _is_header(line: str, above_rows: bool) -> bool:
-    if line.lower().startswith(DOTA_HEADERS):
-        return True
     fields = fields_of(line)
     numbers = count_numbers(fields)
     # A title may hold a few numbers, but alone in a file such a line is a cut-off row.
     return len(line) < 1000 and (numbers == 0 or (above_rows and numbers < min(3, len(fields))))
+
+
+def _misordered(header: str, layout: Layout) -> str:
+    """Columns are read by their place, so titles must not say otherwise."""
+    expected = layout.form.split()
+    titles = [title for title in fields_of(header.lower()) if title in expected]
+    if len(titles) < 4 or titles == sorted(titles, key=expected.index):
+        return ''
+    return f"the columns are in the order '{' '.join(titles)}'. Put them as '{layout.form}'."
 
 
 def _problem(line: str, layout: Layout) -> str:

@@ -14,8 +14,9 @@ from .rows import DOTA_HEADERS, Layout, Rows, read_rows
 from .scanner import SEPARATORS
 from .spelling import count_numbers, fields_of, plain_text
 
+_START = r'[-+]?\.?\d'
 _FOUR_NUMBERS = re.compile(
-    rf'(?<![^{SEPARATORS}\n])(?:[-+.\d][-+.\deE]*[{SEPARATORS}]+){{3}}[-+.\d]'.encode()
+    rf'(?<![^{SEPARATORS}\n])(?:{_START}[-+.\deE]*[{SEPARATORS}]+){{3}}{_START}'.encode()
 )
 _COLUMN_TITLES = re.compile(r'.*\bx_?1\b.*\by_?1\b.*|#.*', re.IGNORECASE)
 _IMAGE_SUFFIX = re.compile(r'\.(png|jpe?g|tiff?|bmp)$', re.IGNORECASE)

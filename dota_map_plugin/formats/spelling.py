@@ -18,6 +18,8 @@ _PLAIN_SIGNS = {
     **dict.fromkeys('\u200b\ufeff', ''),
     **{'\u2212': '-', '\uff0c': ',', '\uff1b': ';', '\u2028': '\n', '\x85': '\n'},
 }
+# At the start of a line, a spreadsheet's error would pass for a comment.
+_CELL_ERROR = re.compile(rb'#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)')
 # A whole cell, between separators other than commas.
 _CELL = rb'(?<![^\s;"])[-+]?%b(?![^\s;"])'
 _COMMA_NUMBER = re.compile(_CELL % rb'\d+,\d+(?:[eE][-+]?\d+)?')
@@ -52,6 +54,8 @@ def plain_text(file: File, count: int) -> bytes:
     if not text.isascii():
         for sign, plain in _PLAIN_SIGNS.items():
             text = text.replace(sign.encode(), plain.encode())
+    if b'#' in text:
+        text = _CELL_ERROR.sub(b'NaN', text)
     if b',' in text and _COMMA_NUMBER.search(text):
         text = _with_decimal_points(file, text, count)
     return text

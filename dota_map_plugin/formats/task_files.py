@@ -7,6 +7,7 @@ The benchmark's `Task1_<class>.txt` hold quads and its `Task2_<class>.txt` hulls
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from pathlib import Path
 from typing import Sequence
 from urllib.parse import unquote
@@ -117,11 +118,13 @@ def _name_fault(text: str) -> str:
 
 def _refuse_second_files(rows: Rows, names: Sequence[str], image_ids: np.ndarray) -> None:
     """Two files for one class are parts of one run only if they share no image."""
-    keys = [class_key(name) for name in names]
+    places: dict[str, list[int]] = defaultdict(list)
+    for place, name in enumerate(names):
+        places[class_key(name)].append(place)
     for second, name in enumerate(names):
         original = class_key(_COPY_MARK.sub(r'\1', name))
-        for first in (k for k, key in enumerate(keys) if key == original and k != second):
+        for first in (place for place in places[original] if place != second):
             own, other = (image_ids[rows.file_ids == k] for k in (first, second))
-            if original != keys[second] or np.isin(own, other).any():
+            if original != class_key(name) or np.isin(own, other).any():
                 problem = f"{rows.files[first]} is of the class '{original}' too. Keep one of them."
                 raise Fault(rows.files[second], 0, problem)

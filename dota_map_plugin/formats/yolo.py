@@ -19,7 +19,7 @@ from .image_facts import images_beside, measure, usual_image_folder
 from .output import Output, scene_texts
 from .rows import Layout, Rows, number_lines
 from .scene_files import first_row, read_scene_rows
-from .spelling import is_number
+from .spelling import count_numbers, is_number
 
 _LABELS = Layout(9, text_first=False, form='class_id x1 y1 x2 y2 x3 y3 x4 y4')
 _RESULTS = Layout(10, text_first=False, form=f'{_LABELS.form} score')
@@ -39,8 +39,8 @@ def recognise(files: Sequence[File]) -> bool:
     """Whether the first row is a class id and then small numbers only."""
     found = first_row(files)
     fields = found.fields if found else []
-    small = all(is_number(field) and abs(float(field)) <= _FARTHEST for field in fields[1:9])
-    return bool(fields) and small and all(map(is_number, fields))
+    far = any(is_number(field) and abs(float(field)) > _FARTHEST for field in fields[1:9])
+    return count_numbers(fields) == len(fields) > 0 and not far
 
 
 def class_order(context: Context) -> tuple[str, ...] | None:

@@ -59,7 +59,7 @@ def test_a_fault_in_one_file(submission, ship, kind, line):
 @pytest.mark.parametrize(
     'options, found',
     [
-        (dict(prefix='out/Task1'), ('error', 'inner folder')),
+        (dict(prefix='out/Task1', changes={'out/': ''}), ('error', 'inner folder')),
         (dict(prefix='task1'), ('error', 'misspelt file name')),
         (dict(prefix='result'), ('error', 'no result files')),
         (dict(text=rows(468)), ('error', 'missing scenes')),

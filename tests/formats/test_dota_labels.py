@@ -68,6 +68,11 @@ def test_short_western_files(put, name):
     assert read_labels(put('P1.txt', f'{ROW} {name} 0'.encode('cp1252'))).classes == (name,)
 
 
+def test_titles_in_another_order(put):
+    with pytest.raises(DotaMapError, match="P1.txt:1: the columns are in the order 'x1 x2"):
+        read_labels(put('P1.txt', 'X1,X2,X3,X4,Y1,Y2,Y3,Y4,class\n0,20,20,0,0,0,10,10,ship'))
+
+
 def test_mixed_line_ends_keep_rows_and_line_numbers(put):
     labels = read_labels(put('P1.txt', f'{ROW} a\r{ROW} b\r\n{ROW} c\r\r\n\n{ROW} d\r'))
     assert (labels.classes, labels.lines.tolist()) == (tuple('abcd'), [1, 2, 3, 5])
@@ -99,6 +104,7 @@ def test_one_class_without_its_comma(put):
         ('0 0 nan 0 20 10 0 10 ship 0', 'NaN'),
         ('0 0 -inf 0 20 10 0 10 ship 0', 'infinite'),
         ('0 0 1e999 0 20 10 0 10 ship 0', 'past'),
+        ('#DIV/0! 0 20 0 20 10 0 10 ship 0', 'NaN'),
         ('0 0 20 0 2', 'cut off'),
         (ROW, 'comes nothing'),
         (f'{ROW} sh', "cut off within 'ship'"),

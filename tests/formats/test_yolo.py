@@ -41,6 +41,12 @@ def test_a_dota_version_is_ultralytics_order_and_says_so(put, tmp_path, caplog):
     assert "Ultralytics' order" in caplog.text
 
 
+def test_titles_are_not_taken_for_a_row(put):
+    put('P1.png', (200, 100))
+    path = put('P1.txt', f'class x1 y1 x2 y2 x3 y3 x4 y4\n{"- " * 9}\n{ROW}')
+    assert read_labels(path, ['car', 'van']).quads[0] == PIXELS
+
+
 def test_an_order_is_never_guessed(put):
     put('data.yaml', 'names: [car, van]')
     with pytest.raises(
@@ -55,6 +61,7 @@ def test_an_order_is_never_guessed(put):
         (f'{ROW}\n2{ROW[1:]}', ':2: the class id 2 is not from 0 to 1'),
         (f'{ROW}\n0.5{ROW[1:]}', ':2: the class id 0.5'),
         (f'{ROW}\n1 20 10 80 10 80 30 20 30', ':2: the corners are not shares'),
+        ('1 nan .1 .4 .1 .4 .3 .1 .3', ':1: a number is NaN'),
         (f'{ROW} 0.9', ':1: the line has too many fields'),
         ('1 0.5 0.5 0.2 0.1', ':1: these are horizontal'),
     ],
