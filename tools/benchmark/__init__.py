@@ -1,0 +1,1 @@
+"""Time us beside the peers in one run, and check that the answers agree."""
