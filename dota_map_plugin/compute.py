@@ -50,7 +50,7 @@ event.register('numba:compile', _CompileNotice())
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code on disk."""
-    compiled = numba.njit(nogil=True, error_model='numpy')(function)
+    compiled = numba.njit(nogil=True, error_model='numpy', no_cfunc_wrapper=True)(function)
     # numba tries the package's folder and then the user's. With neither, each run compiles.
     with suppress(RuntimeError):
         compiled.enable_caching()
@@ -59,9 +59,7 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a helper into each kernel that calls it, so that the kernel's loop can vectorise."""
-    return numba.njit(
-        forceinline=True, error_model='numpy', no_cpython_wrapper=True, no_cfunc_wrapper=True
-    )(function)
+    return numba.njit(forceinline=True, error_model='numpy', no_cfunc_wrapper=True)(function)
 
 
 @inlined

@@ -12,6 +12,8 @@ IMAGE_SIDE = 32_768
 IOU_THRESHOLDS = 200
 MATRIX_CELLS = 2**30
 TILES = 1_000_000
+# A zip may swell to this many times its size, or to this many bytes if that is more.
+ZIP_SWELLING, SMALL_ZIP_BYTES = 200, 64 * 2**20
 # Pairs of a detection and an object that overlap enough to match.
 MATCH_CANDIDATES = 50_000_000
 

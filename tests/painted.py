@@ -59,7 +59,7 @@ class PaintDetector(BaseDetector):
             bboxes=get_box_type(self.box_type)[1](boxes)
             if self.as_objects and len(rows)
             else boxes,
-            scores=torch.full((len(rows),), 0.9),
+            scores=torch.tensor(0.9 - np.nan_to_num(rows[:, 0]) / 1e4),
             labels=torch.tensor(rows[:, 5]).long(),
         )
 

@@ -1,5 +1,6 @@
 """The list of commands, and the one place where errors become messages."""
 
+import io
 import sys
 
 import typer
@@ -7,16 +8,17 @@ import typer
 from .. import __version__
 from ..errors import DotaMapError
 from .check import check_command
-from .convert import convert_command
 from .compare import compare_command
+from .convert import convert_command
+from .doctor import doctor_command
 from .evaluate import evaluate_command
 from .explain import explain_command
 from .holdout import holdout_command
 from .merge import merge_command
 from .report import report_command
 from .split import split_command
-from .tune import tune_command
 from .submit import submit_command
+from .tune import tune_command
 
 app = typer.Typer(
     add_completion=False,
@@ -36,6 +38,7 @@ app.command('explain')(explain_command)
 app.command('tune')(tune_command)
 app.command('compare')(compare_command)
 app.command('holdout')(holdout_command)
+app.command('doctor')(doctor_command)
 
 
 def _print_version(asked: bool) -> None:
@@ -58,6 +61,9 @@ def _root(
 
 def main() -> None:
     """Run the command line. Bad input ends in one message and the exit status 1."""
+    for stream in sys.stdout, sys.stderr:  # A class name may not fit the terminal's code page.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors='backslashreplace')
     try:
         app(prog_name='dota-map')
     except (DotaMapError, OSError) as error:

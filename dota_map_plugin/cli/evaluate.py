@@ -3,28 +3,22 @@
 from pathlib import Path
 from typing import List, Optional
 
-import typer
-
 from . import options
+from .inputs import OUT, Inputs, with_inputs
 
 
+@with_inputs
 def evaluate_command(
+    inputs: Inputs,
     labels: Path = options.LABELS,
     detections: Path = options.DETECTIONS,
-    more_labels: Optional[List[Path]] = options.MORE_LABELS,
-    classes: Optional[str] = options.CLASSES,
-    format: Optional[str] = options.FORMAT,
-    det_format: Optional[str] = options.DET_FORMAT,
-    images: Optional[List[Path]] = options.IMAGES,
-    protocol: Optional[str] = options.PROTOCOL,
-    merge: Optional[str] = options.MERGE,
-    merge_iou: Optional[List[str]] = options.MERGE_IOU,
     iou_thr: Optional[List[float]] = options.option(
         '--iou-thr', 'IOU', 'Also give AP at this IoU threshold. Repeatable.'
     ),
-    score_thr: Optional[List[str]] = options.SCORE_THR,
-    ignore_class: Optional[List[str]] = options.IGNORE_CLASS,
-    device: str = typer.Option('cpu', metavar='cpu|cuda', help='Where IoUs are computed.'),
+    device: Optional[str] = options.option(
+        '--device', 'NAME', 'Where the IoUs are computed: cpu or cuda. Default: cpu.'
+    ),
+    out: Optional[List[Path]] = OUT,
     json: Optional[Path] = options.JSON,
 ) -> None:
     """Score detections: whole-scene OBB and HBB mAP. Tiles are merged first.
@@ -34,19 +28,14 @@ def evaluate_command(
     from ..report.tables import result_text
     from ..scoring.evaluation import evaluate
 
-    labelled, (found,) = options.read_inputs(
-        labels, [detections], more_labels, classes, format, det_format, images
-    )
+    labelled, (found,) = inputs.read(labels, detections)
     result = evaluate(
-        labelled,
-        found,
-        protocol,
-        merge=options.merge_setting(merge, merge_iou),
-        iou_thrs=iou_thr or None,
-        score_thr=options.per_class_setting('--score-thr', score_thr),
-        ignore_classes=ignore_class or None,
-        device=device,
+        labelled, found, iou_thrs=iou_thr or None, device=device or 'cpu', **inputs.scoring()
     )
     print(result_text(result))
+    if out:
+        from ..report.export import save_tables
+
+        save_tables(result, out)
     if json:
         result.save(json)

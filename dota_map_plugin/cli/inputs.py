@@ -1,4 +1,4 @@
-"""The options for reading and scoring that the analyses share, declared once."""
+"""The options for reading and scoring that `eval` and the analyses share, declared once."""
 
 import inspect
 from dataclasses import dataclass
@@ -38,10 +38,12 @@ class Inputs:
 
     def read(self, labels: Path, *runs: Path) -> 'Tuple[Labels, List[Detections]]':
         """The labels, and each run's detections."""
-        formats = self.format, self.det_format
-        return options.read_inputs(
-            labels, list(runs), self.more_labels, self.classes, *formats, self.images
-        )
+        from ..formats.reading import read_detections, read_labels
+
+        classes, img_dir = options.class_setting(self.classes), self.images or None
+        labelled = read_labels([labels, *(self.more_labels or ())], classes, self.format, img_dir)
+        found = [read_detections(run, classes, self.det_format, img_dir, labelled) for run in runs]
+        return labelled, found
 
     def scoring(self) -> Dict[str, Any]:
         """The scoring options, under their names in `evaluate`."""

@@ -10,7 +10,7 @@ import typer
 from ..errors import DotaMapError
 
 if TYPE_CHECKING:
-    from ..structures import Detections, Labels
+    from ..structures import Detections
     from ..structures.classes import PerClass
 
 
@@ -57,25 +57,6 @@ MERGE_IOU = option(
 SCORE_THR = option('--score-thr', '[CLASS=]SCORE', 'Drop lower scores. Repeatable by class.')
 IGNORE_CLASS = option('--ignore-class', 'NAME', 'Leave a class out. Repeatable.')
 JSON = option('--json', 'FILE', 'Also write the result as JSON.')
-
-
-def read_inputs(
-    labels: Path,
-    detections: list[Path],
-    more_labels: list[Path] | None,
-    classes: str | None,
-    format: str | None,
-    det_format: str | None,
-    images: list[Path] | None,
-) -> tuple[Labels, list[Detections]]:
-    """The labels, and each run's detections, as the shared options describe them."""
-    from ..formats.reading import read_detections, read_labels
-
-    names, img_dir = class_setting(classes), images or None
-    labelled = read_labels([labels, *(more_labels or ())], names, format, img_dir)
-    return labelled, [
-        read_detections(path, names, det_format, img_dir, labelled) for path in detections
-    ]
 
 
 def read_run(

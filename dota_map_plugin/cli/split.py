@@ -26,10 +26,10 @@ def split_command(
     ),
     scenes: Optional[Path] = options.option('--scenes', 'FILE', 'Only the scenes in this list.'),
     img_dir: Optional[List[Path]] = options.option(
-        '--img-dir', 'DIR', 'The images, where they are not in images/. Repeatable.'
+        '--images', 'DIR', 'The images, where they are not in images/. Repeatable.'
     ),
     ann_dir: Optional[List[Path]] = options.option(
-        '--ann-dir', 'PATH', 'The labels, where they are not in labelTxt/. Repeatable.'
+        '--labels', 'PATH', 'The labels, where they are not in labelTxt/. Repeatable.'
     ),
     classes: Optional[str] = options.CLASSES,
     format: Optional[str] = options.FORMAT,
@@ -40,7 +40,7 @@ def split_command(
 
     Example: dota-map split DOTA/train DOTA/val split/trainval --scale 0.5 --scale 1
     """
-    from ..formats.rows import is_number
+    from ..formats.spelling import is_number
     from ..tiling.splitting import split
 
     # `--scale 0.5 1` would otherwise make a folder named 1.

@@ -22,26 +22,22 @@ def submit_command(
     Example: dota-map submit detections.npz submission --classes dota-v1.0
     """
     from ..analysis.submission_audit import check_submission
-    from ..formats.class_files import read_classes
-    from ..formats.reading import declare_detections
-    from ..formats.submission import write_submission
     from ..report.audit_tables import submission_audit_text
-    from ..tiling.merging import whole_scenes
+    from ..tiling.names import is_tile
+    from ..tiling.submitting import submit
 
     found = options.read_run(detections, classes, det_format, images, labels)
     if any(out_dir.glob('Task[12].zip')):
         options.refuse_overwriting(detections, found, out_dir)
     names = options.class_setting(classes)
-    merged = whole_scenes(
+    zips = submit(
         found,
-        merge,
-        options.per_class_setting('--merge-iou', merge_iou),
-        options.per_class_setting('--score-thr', score_thr),
+        out_dir,
+        merge=options.merge_setting(merge, merge_iou),
+        score_thr=options.per_class_setting('--score-thr', score_thr),
+        classes=names,
     )
-    if names:
-        merged = declare_detections(merged, read_classes(names)[0], str(detections))
-    zips = write_submission(merged, out_dir)
-    print(f'Wrote {len(merged):,} detections to {" and ".join(map(str, zips))}.\n')
+    print(f'Wrote {" and ".join(map(str, zips))}.\n')
     # The images of YOLO results on tiles are not the test scenes.
-    test_images = images if found.complete or merged.images == found.images else None
+    test_images = images if found.complete or not any(map(is_tile, found.images)) else None
     print(submission_audit_text(check_submission(zips[0], names, test_images)))

@@ -73,7 +73,9 @@ class DOTASceneDataset(BaseDataset):
         declared = class_list(metainfo.get('classes') or ())
         self.labels: Labels | None = None
         if self.folders.label_paths:
-            labels = read_labels(self.folders.label_paths, classes, ann_format, self.image_folders)
+            labels = read_labels(
+                self.folders.label_paths, classes, ann_format, self.folders.image_folders
+            )
             check_scenes(labels, list(self.folders.images))
             self.labels = _declared(labels, declared, bool(classes), ignore_classes, test_mode)
             declared = self.labels.classes
@@ -93,11 +95,6 @@ class DOTASceneDataset(BaseDataset):
         for step in self.pipeline.transforms:
             if hasattr(step, 'meta_keys'):
                 step.meta_keys = tuple(dict.fromkeys([*step.meta_keys, 'img_path', VIEW_KEY]))
-
-    @property
-    def image_folders(self) -> list[Path]:
-        """The folders that hold the scenes."""
-        return list(dict.fromkeys(path.parent for path in self.sizes))
 
     def load_data_list(self) -> list[dict[str, Any]]:
         """The tiles, scene by scene."""

@@ -149,7 +149,9 @@ def _labels_all(ann_dir: Any, chosen: Mapping[str, Any]) -> bool:
     folders = find_scenes(
         chosen.get('data_root'), chosen.get('img_dir'), ann_dir, chosen.get('scenes')
     )
-    labels = read_labels(ann_dir, chosen.get('classes'), chosen.get('ann_format'))
+    labels = read_labels(
+        ann_dir, chosen.get('classes'), chosen.get('ann_format'), folders.image_folders
+    )
     return set(folders.images) <= set(labels.images)
 
 
@@ -161,7 +163,7 @@ def _metric(
 ) -> DOTAMapMetric:
     chosen = {**configured, **{k: v for k, v in options.items() if k in metric_options()}}
     chosen.update({key: dataset_options[key] for key in _SHARED_OPTIONS if key in dataset_options})
-    chosen.update(ann_dir=dataset.folders.label_paths, img_dir=dataset.image_folders)
+    chosen.update(ann_dir=dataset.folders.label_paths, img_dir=dataset.folders.image_folders)
     if not dataset.folders.label_paths:
         logger().info('The scenes have no labels, so the run writes a submission.')
         chosen['format_only'] = True

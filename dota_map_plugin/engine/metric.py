@@ -14,6 +14,7 @@ from mmengine.registry import METRICS
 from ..errors import DotaMapError, did_you_mean, listing
 from ..files import PathLike, Paths
 from ..formats.reading import read_labels
+from ..formats.scene_folders import find_images, images_beside
 from ..geometry.overlap import check_device
 from ..scoring.alignment import check_scenes, shared_classes
 from ..scoring.evaluation import evaluate
@@ -88,7 +89,10 @@ class DOTAMapMetric(BaseMetric):
         self._given_classes = class_list(model_classes or ())
         self._model_classes: tuple[str, ...] = ()
         self.format_only, self.outfile_prefix = format_only, outfile_prefix
-        self.report, self.img_dir, self.device = report, img_dir, device
+        self.report, self.device = report, device
+        self.img_dir = (img_dir or images_beside(ann_dir)) if report else None
+        if self.img_dir:
+            find_images(self.img_dir)  # A wrong folder should not wait for the end of the run.
         self.detections: Detections | None = None
         self.result: Result | None = None
 
@@ -160,6 +164,10 @@ class DOTAMapMetric(BaseMetric):
             return {}
         if folder:
             outputs.save_result(self.result, folder)
+        if folder and self.report:
+            outputs.save_report(labels, detections, self.result, folder, self.img_dir)
+        if experiment.stage():
+            outputs.plot_classes(self.result, self.prefix)
         return outputs.scalars(self.result)
 
     def _start(self) -> None:

@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
+import logging
+import re
 from pathlib import Path
 
 from mmengine.logging import MessageHub
+from mmengine.visualization import Visualizer
 
+from ..files import Paths
 from ..formats import saved_run
-from ..formats.submission import write_submission
 from ..report.tables import result_text
 from ..scoring.result import Result
-from ..structures import Detections
-from ..tiling.merging import whole_scenes
+from ..structures import Detections, Labels
 from ..tiling.names import scene_of
+from ..tiling.submitting import submit
 from . import experiment
 
 _FIRST_WRITER = 'dota_map_plugin/first_prefix'
+
+
+class _NotesToTheRunsLog(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        experiment.logger().log(record.levelno, record.getMessage())
+
+
+logging.getLogger('dota_map_plugin').addHandler(_NotesToTheRunsLog())
 
 
 def test_folder(prefix: str) -> Path | None:
@@ -35,7 +46,7 @@ def save_run(detections: Detections, folder: Path) -> None:
 
 def export(detections: Detections, folder: Path) -> None:
     """Write the zips for the benchmark's server."""
-    for path in write_submission(whole_scenes(detections), folder):
+    for path in submit(detections, folder):
         experiment.logger().info(f'Wrote the submission {path}')
 
 
@@ -55,6 +66,32 @@ def save_result(result: Result, folder: Path) -> None:
     """Save every figure, with the rules behind it."""
     result.save(folder / 'result.json')
     experiment.logger().info(f'Saved the result to {folder / "result.json"}')
+
+
+def save_report(
+    labels: Labels, detections: Detections, result: Result, folder: Path, img_dir: Paths | None
+) -> None:
+    """Write the page that explains the result."""
+    from ..report.page import write_report  # It loads matplotlib.
+
+    page = folder / 'report.html'
+    write_report(labels, detections, page, img_dir=img_dir, protocol=result.protocol)
+    experiment.logger().info(f'Wrote the report to {page}')
+
+
+def plot_classes(result: Result, prefix: str) -> None:
+    """Send each class's AP50 to the visualiser's back ends, at the step that the logger uses."""
+    hub, hooks = MessageHub.get_current_instance(), experiment.setting('default_hooks') or {}
+    by_epoch = (hooks.get('logger') or {}).get('log_metric_by_epoch', True)
+    step = hub.get_info('epoch' if by_epoch else 'iter', -1) + 1
+    # Some back ends refuse other characters in a name.
+    values = {
+        f'{prefix}/{shape}_AP50/' + re.sub(r'[^\w. -]', '_', name): figures['AP50']
+        for shape, scores in result.shapes.items()
+        for name, figures in scores.per_class.items()
+        if figures['AP50'] is not None
+    }
+    Visualizer.get_current_instance().add_scalars(values, step=step)
 
 
 def scalars(result: Result) -> dict[str, float]:

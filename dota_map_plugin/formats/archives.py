@@ -13,7 +13,6 @@ from .. import limits
 from .context import Fault
 
 # Text of boxes packs about 3 to 1, and XML 20 to 1. Small zips are not held to the ratio.
-_MOST_SWELLING, _SMALL_BYTES = 200, 64 * 2**20
 _DAMAGE = (EOFError, OSError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 
 
@@ -51,7 +50,7 @@ def opened_zip(path: Path) -> Iterator[zipfile.ZipFile]:
         with zipfile.ZipFile(path) as archive:
             entries = archive.infolist()
             size = sum(entry.file_size for entry in entries)
-            if size > max(_SMALL_BYTES, _MOST_SWELLING * path.stat().st_size):
+            if size > max(limits.SMALL_ZIP_BYTES, limits.ZIP_SWELLING * path.stat().st_size):
                 raise Fault(path, 0, f'it swells to {size:,} bytes. If that is right, unpack it.')
             # Python puts no bound on one step of the other methods.
             if any(

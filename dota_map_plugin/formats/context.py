@@ -11,6 +11,8 @@ from ..structures import Labels
 
 CLASSES_OPTION = '--classes (classes in a config)'
 IMAGES_OPTION = '--images (img_dir in a config)'
+# Where a split keeps its labels, the likeliest first.
+LABEL_PLACES = ('labeltxt', 'labeltxt.zip', 'annfiles', 'labels', 'annotations')
 
 
 class Fault(DotaMapError):

@@ -10,7 +10,7 @@ from typing import Iterator, NamedTuple, Sequence
 from ..errors import DotaMapError, check_choice, listing
 from ..files import files_in
 from .archives import File, members
-from .context import Fault, note
+from .context import LABEL_PLACES, Fault, note
 from .saved_run import FILE_NAME
 from .scene_files import first_row
 from .table import DETECTION_FORMATS, LABEL_FORMATS, SUFFIXES, Format
@@ -34,7 +34,7 @@ class Kind:
 LABELS = Kind(
     'labels',
     LABEL_FORMATS,
-    ('labeltxt', 'labeltxt.zip', 'annfiles', 'labels', 'annotations', 'fulldataset'),
+    (*LABEL_PLACES, 'fulldataset'),
     '--format (ann_format in a config)',
     "DOTA's labelTxt folder, a folder of YOLO-OBB or XML files, or a COCO file",
 )

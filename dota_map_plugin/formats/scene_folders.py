@@ -9,6 +9,7 @@ from typing import Collection, Sequence, Union
 
 from ..errors import DotaMapError, did_you_mean, listing
 from ..files import PathLike, Paths, existing_paths, files_in
+from .context import LABEL_PLACES
 from .images import IMAGE_SUFFIXES
 from .text import read_utf8
 
@@ -21,6 +22,11 @@ class SceneFolders:
 
     images: dict[str, Path]
     label_paths: list[Path]
+
+    @property
+    def image_folders(self) -> list[Path]:
+        """The folders that hold the images."""
+        return list(dict.fromkeys(path.parent for path in self.images.values()))
 
 
 def find_scenes(
@@ -63,6 +69,13 @@ def find_images(folders: Paths) -> dict[str, Path]:
     return dict(sorted(images.items()))
 
 
+def images_beside(label_paths: Paths | None) -> list[Path]:
+    """The `images/` folders that lie beside these labels, and hold images."""
+    paths = existing_paths(label_paths) if label_paths else []
+    found = (_child(path, 'images') or _child(path.parent, 'images') for path in paths)
+    return [path for path in dict.fromkeys(found) if path and files_in(path, IMAGE_SUFFIXES)]
+
+
 def read_scene_list(scenes: SceneList, known: Collection[str]) -> set[str]:
     """The `known` scenes that a list names: one a line, with or without folder and extension."""
     source, lines = 'scenes', scenes
@@ -94,8 +107,9 @@ def _named(paths: Paths, roots: list[Path]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def _child(root: Path, name: str) -> Path | None:
-    return next((path for path in root.glob('*') if path.name.lower() == name.lower()), None)
+def _child(root: Path, *names: str) -> Path | None:
+    children = {path.name.lower(): path for path in root.glob('*')}
+    return next((children[name] for name in names if name in children), None)
 
 
 def _images_of(root: Path) -> Path:
@@ -108,13 +122,13 @@ def _images_of(root: Path) -> Path:
 
 
 def _labels_of(roots: list[Path]) -> list[Path]:
-    found = {root: _child(root, 'labelTxt') for root in roots}
+    found = {root: _child(root, *LABEL_PLACES) for root in roots}
     for root in (root for root, folder in found.items() if folder is None):
         others = [p for p in sorted(root.glob('*')) if p.name.lower().startswith(('label', 'ann'))]
         if others:
             raise DotaMapError(
                 f'{root} has no labelTxt/ folder, but has {listing(others)}. '
-                'Name the labels with ann_dir (--ann-dir on the command line).'
+                'Name the labels with ann_dir (--labels on the command line).'
             )
         if any(found.values()):
             raise DotaMapError(f'{root} has no labels, unlike the other roots. Run it by itself.')

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from painted import SCENES, run, stock_config, write_scenes
 from PIL import Image
 from small_runs import ROOT, as_in_a_new_process
 
-from dota_map_plugin import DotaMapError, evaluate, read_detections, read_labels
+from dota_map_plugin import DotaMapError, convert, evaluate, read_detections, read_labels
 from dota_map_plugin.engine import scene_loader
 
 pytestmark = pytest.mark.usefixtures('painted_data')
@@ -85,6 +86,26 @@ def test_several_roots_and_a_list_of_scenes():
     Path('list.txt').write_text('A\nB.png\n')
     runner = run(with_loop(dict(data_root=['scenes', 'more'], scenes='list.txt')))
     assert runner.metrics['dota/mAP'] == 1 and 'Scored 2 of the 3 scenes' in runner.log
+
+
+@pytest.mark.parametrize(
+    'format, place', [('yolo', 'labels'), ('voc', 'Annotations'), ('coco', 'annotations/val.json')]
+)
+def test_labels_in_other_formats(format, place):
+    order = ['plane', 'ship']  # Not the model's.
+    convert('scenes/labelTxt', f'scenes/{place}', format, classes=order, img_dir='scenes/images')
+    shutil.rmtree('scenes/labelTxt')
+    metric = dict(type=METRIC, ann_dir=f'scenes/{place}', classes=order)
+    assert run(with_loop(dict(classes=order))).metrics['dota/obb_AP75'] == 1
+    assert run(with_loop(test_evaluator=metric)).metrics['dota/obb_AP75'] == 1
+    assert run(stock_config(test_evaluator=metric)).metrics['dota/obb_AP75'] == 1
+
+
+def test_a_yolo_class_order_is_never_taken_from_the_model():
+    convert('scenes', 'yolo', 'yolo', classes=['plane', 'ship'], img_dir='scenes/images')
+    Path('yolo/data.yaml').unlink()
+    with pytest.raises(DotaMapError, match='classes in a config'):
+        run(with_loop(dict(ann_dir='yolo')))
 
 
 def test_a_test_set_exports_by_itself():

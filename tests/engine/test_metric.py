@@ -94,6 +94,8 @@ def test_tiles_without_ann_dir_stop_at_the_first_batch():
         (dict(anndir='x'), "Did you mean 'ann_dir'"),
         (dict(protocol='dota'), 'dota-v1.0, dota-v1.5'),
         (dict(merge=dict(iou_thr={'shp': 0.2})), "Did you mean 'ship'"),
+        (dict(report=True, img_dir='tiles'), 'holds no PNG'),
+        (dict(device='tpu'), 'cpu, cuda'),
         (dict(score_thr=30), 'from 0 to 1'),
     ],
 )
@@ -158,6 +160,21 @@ def test_the_score_is_logged_even_if_nothing_can_be_written():
     config = with_metric(dict(format_only=True, outfile_prefix='file/out'))
     batches_before_error(config, 'cannot be written')
     assert 'OBB AP50 1.0000' in next(Path('run').glob('*/*.log')).read_text()
+
+
+def test_the_report_and_each_classs_ap():
+    visualizer = dict(type='Visualizer', name='own', vis_backends=[dict(type='LocalVisBackend')])
+    folder = Path(run(with_metric(dict(report=True), visualizer=visualizer)).log_dir)
+    assert 'data:image/' in (folder / 'report.html').read_text().partition('"scenes":')[2]
+    assert json.loads((folder / 'vis_data/scalars.json').read_text())['dota/obb_AP50/plane'] == 1
+
+
+def test_a_failing_report_loses_nothing(monkeypatch):
+    monkeypatch.setitem(sys.modules, 'dota_map_plugin.report.page', None)
+    with pytest.raises(ImportError):
+        run(with_metric(dict(report=True)))
+    folder = next(Path('run').glob('*/result.json')).parent
+    assert evaluate(read_labels('scenes'), read_detections(folder)).mAP == 1
 
 
 def test_nan_boxes_are_reported_and_left_out():

@@ -12,7 +12,7 @@ from dota_map_plugin import (
     read_detections,
     read_labels,
     save_detections,
-    write_submission,
+    submit,
 )
 
 ROW = '0 0 20 0 20 10 0 10'
@@ -42,7 +42,7 @@ def test_submit_merges_tiles_into_flat_zips_of_every_class(dota_map, put, tmp_pa
 def test_whole_scenes_are_not_suppressed_again(dota_map, put, tmp_path):
     path = put('run/Task1_ship.txt', f'P1 0.9 {ROW}\nP1 0.8 {ROW}\n')
     out = dota_map('submit', path, tmp_path / 'out').out
-    assert 'Wrote 2 detections' in out and 'missing scenes' in out
+    assert '1 scenes, 2 detections' in out and 'missing scenes' in out
 
 
 def test_a_saved_run_gets_the_servers_classes(dota_map, tmp_path):
@@ -55,11 +55,11 @@ def test_a_saved_run_gets_the_servers_classes(dota_map, tmp_path):
 
 
 def test_a_horizontal_detector_submits_task_2_only(tmp_path):
-    assert write_submission(found_ships([[0, 0, 20, 10]]), tmp_path) == [tmp_path / 'Task2.zip']
+    assert submit(found_ships([[0, 0, 20, 10]]), tmp_path) == [tmp_path / 'Task2.zip']
 
 
 def test_submit_keeps_the_zip_that_it_reads(dota_map, tmp_path):
-    path = write_submission(found_ships([Q]), tmp_path)[0]
+    path = submit(found_ships([Q]), tmp_path)[0]
     before = path.read_bytes()
     assert dota_map('submit', path, tmp_path, '--score-thr', 1).status == 1
     assert path.read_bytes() == before
@@ -67,12 +67,12 @@ def test_submit_keeps_the_zip_that_it_reads(dota_map, tmp_path):
 
 def test_nothing_to_submit(put, tmp_path):
     with pytest.raises(DotaMapError, match='no detections'):
-        write_submission(read_detections(put('Task1_ship.txt', '')), tmp_path)
+        submit(read_detections(put('Task1_ship.txt', '')), tmp_path)
 
 
 def devkit_aps(found, labels, label_folder, folder):
     task1 = pytest.importorskip('dotadevkit.evaluate.task1')
-    zipfile.ZipFile(write_submission(found, folder)[0]).extractall(folder)
+    zipfile.ZipFile(submit(found, folder)[0]).extractall(folder)
     (folder / 'scenes').write_text('\n'.join(labels.images))
     paths = f'{folder}/Task1_{{}}.txt', f'{label_folder}/{{}}.txt', str(folder / 'scenes')
     return {name: task1.voc_eval(*paths, name, 0.5, True)[2] for name in labels.classes}

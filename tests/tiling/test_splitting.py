@@ -160,7 +160,7 @@ def test_an_object_that_is_exactly_at_keep_stays(tmp_path, out):
         (['out', '--keep', 70], 'keep must be'),
         (['out', '--workers', 0], 'workers must be'),
         (['out', '--classes', 'plane'], "a.txt:1: the class 'ship'"),
-        (['out', '--ann-dir', 'labelTxt/a.txt'], 'has no label file for b'),
+        (['out', '--labels', 'labelTxt/a.txt'], 'has no label file for b'),
         (['out', '--scale', 0.5, 1], '--scale 0.5 --scale 1'),
     ],
 )

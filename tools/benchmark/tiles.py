@@ -19,7 +19,7 @@ from dota_map_plugin.compute import thread_count
 from .timing import Race, agree, dota_map, python, timed
 
 MIM = Path(mmrotate.__file__).parent / '.mim'
-SCENES, CELLS, CELL = 8, 5, 800
+SCENES, CELLS, CELL = 16, 5, 800
 
 
 def run(data: Path, scratch: Path) -> Iterator[Race]:

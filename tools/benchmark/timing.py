@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import subprocess
 import sys
 import time
@@ -56,9 +57,11 @@ def timed(job: Callable[[], Any]) -> Timed:
     times: list[float] = []
     while len(times) < _FEWEST_RUNS or (sum(times) < _SECONDS and len(times) < _MOST_RUNS):
         with redirect_stdout(StringIO()):
+            gc.disable()  # As in timeit. It would punish a peer that makes many objects.
             start = time.perf_counter()
             answer = job()
             times.append(time.perf_counter() - start)
+            gc.enable()
         if min(times) > _SLOW_SECONDS:
             break
     return Timed(min(times), answer)
