@@ -32,8 +32,8 @@ lint: env  ## Check style, types and import rules
 test: lint  ## Lint, then run all tests; ARGS go to pytest
 	$(BIN)/python -m pytest $(ARGS)
 
-test-upstream: env-upstream  ## Run the engine's tests on OpenMMLab's own releases
-	$(UPSTREAM_ENV)/bin/python -m pytest tests/engine $(ARGS)
+test-upstream: env-upstream  ## Run the engine's and the configs' tests on OpenMMLab's own releases
+	$(UPSTREAM_ENV)/bin/python -m pytest tests/engine tests/configs $(ARGS)
 
 benchmark: devkit  ## Time us beside the peers; ARGS go to tools/benchmark
 	$(PIP) hotcoco powerboxes

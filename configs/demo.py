@@ -18,7 +18,7 @@ val_dataloader = dict(
     dataset=dict(
         tiles,
         data_root='work_dirs/demo/data/val',
-        pipeline=[_base_.load_tile, dict(type='mmdet.Resize', scale=(128, 128)), _base_.pack],
+        pipeline=[_base_.load_tile, dict(type='mmdet.Resize', scale=(128, 128)), _base_.pack_test],
     ),
 )
 test_dataloader = val_dataloader

@@ -11,6 +11,7 @@ load_tile = dict(type='dota_map_plugin.LoadTile')
 load_labels = dict(type='dota_map_plugin.LoadTileLabels', box_type='rbox')
 flip = dict(type='mmdet.RandomFlip', prob=0.75, direction=['horizontal', 'vertical', 'diagonal'])
 pack = dict(type='mmdet.PackDetInputs')
+pack_test = dict(pack, meta_keys=('img_id', 'img_path', 'ori_shape', 'img_shape', 'scale_factor'))
 
 train_dataloader = dict(
     batch_size=2,
@@ -38,7 +39,7 @@ val_dataloader = dict(
         size=1024,
         stride=824,
         test_mode=True,
-        pipeline=[load_tile, dict(type='mmdet.Resize', scale=(1024, 1024), keep_ratio=True), pack],
+        pipeline=[load_tile, dict(type='mmdet.Resize', scale=(1024, 1024)), pack_test],
     ),
 )
 val_cfg = dict(type='dota_map_plugin.SceneValLoop')

@@ -64,6 +64,29 @@ def test_show_dir_needs_no_hook_or_visualizer(name, tmp_path):
     assert sorted(path.stem for path in tmp_path.glob('*/drawn/*')) == ['val0', 'val1', 'val2']
 
 
+def test_show_dir_with_a_stock_loop_and_no_visualizer(tmp_path):
+    cfg = small_config('retinanet.py')
+    cfg.default_hooks.pop('visualization')
+    cfg.pop('visualizer')
+    cfg.test_cfg = dict(type='TestLoop')
+    cfg.test_dataloader.dataset = dict(
+        type='DOTADataset',
+        data_root='data/DOTA/val',
+        ann_file='labelTxt',
+        data_prefix=dict(img_path='images'),
+        test_mode=True,
+        pipeline=[
+            dict(type='mmdet.LoadImageFromFile'),
+            dict(type='mmdet.LoadAnnotations', box_type='qbox'),
+            dict(type='ConvertBoxType', box_type_mapping=dict(gt_bboxes='rbox')),
+            *cfg.test_dataloader.dataset.pipeline[1:],
+        ],
+    )
+    cfg.dump(tmp_path / 'stock.py')
+    tool('test.py', tmp_path / 'stock.py', WEIGHTS, '--work-dir', tmp_path, '--show-dir', 'drawn')
+    assert sorted(path.stem for path in tmp_path.glob('*/drawn/*')) == ['val0', 'val1', 'val2']
+
+
 def test_resume_from_a_file_and_then_from_the_work_folder(tmp_path):
     train = ['train.py', 'retinanet.py', '--work-dir', tmp_path]
     tool(*train, '--resume', WEIGHTS, '--cfg-options', 'train_cfg.max_epochs=2')
