@@ -22,6 +22,7 @@ val_dataloader = dict(
     ),
 )
 test_dataloader = val_dataloader
+test_cfg = dict(report=True)
 
 layers = dict(norm_cfg=dict(type='BN'), act_cfg=dict(type='ReLU'))
 model = dict(

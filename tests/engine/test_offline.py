@@ -17,8 +17,8 @@ def test_the_documented_script_scores_a_dumped_run(tmp_path, monkeypatch):
     from mmengine.structures import InstanceData
 
     monkeypatch.chdir(tmp_path)
-    Path('DOTA/val/labelTxt').mkdir(parents=True)
-    Path('DOTA/val/labelTxt/P1.txt').write_text(
+    Path('data/DOTA/val/labelTxt').mkdir(parents=True)
+    Path('data/DOTA/val/labelTxt/P1.txt').write_text(
         '880 40 920 40 920 60 880 60 ship 0\n0 0 20 0 20 10 0 10 ship 0\n'
     )
     # Hit, false, hit; the first ship is seen in both tiles.

@@ -42,7 +42,8 @@ def test_submit_merges_tiles_into_flat_zips_of_every_class(dota_map, put, tmp_pa
 def test_whole_scenes_are_not_suppressed_again(dota_map, put, tmp_path):
     path = put('run/Task1_ship.txt', f'P1 0.9 {ROW}\nP1 0.8 {ROW}\n')
     out = dota_map('submit', path, tmp_path / 'out').out
-    assert '1 scenes, 2 detections' in out and 'missing scenes' in out
+    assert len(read_detections(tmp_path / 'out/Task1.zip').above(0.1)) == 2
+    assert 'missing scenes' in out
 
 
 def test_a_saved_run_gets_the_servers_classes(dota_map, tmp_path):

@@ -25,7 +25,7 @@ HEADINGS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     folder = os.environ.get('DOTA_MAP_REAL_DATA')
-    parser.add_argument('real_data', nargs='?', default=folder, help='see docs/development.md')
+    parser.add_argument('real_data', nargs='?', default=folder, help='see docs/architecture.md')
     parser.add_argument('--only', nargs='+', choices=PARTS, default=PARTS)
     args = parser.parse_args()
     if not args.real_data or not Path(args.real_data, 'data/val458').is_dir():

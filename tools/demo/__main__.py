@@ -64,6 +64,7 @@ def main() -> None:
     print('==> Done. Score the saved detections again, without the model:')
     command = os.path.relpath(Path(sys.executable).with_name('dota-map'))
     print(f'{command} eval {HOME}/data/val/labelTxt {link}/detections.npz')
+    print(f'The report: {link}/report.html')
 
 
 if __name__ == '__main__':
