@@ -28,19 +28,21 @@ class Problem(NamedTuple):
 
 def diagnose(stack: Stack) -> list[Problem]:
     """The faults, in the order in which to mend them, and then the notes."""
-    refusals = list(_refused_versions(stack))
+    # The remedies for mm* packages are those of MMRotate 1.x, and would wreck a stack of 0.x.
+    old = stack.before_mmengine
+    refusals = [] if old else list(_refused_versions(stack))
     failures = [
         _failure(stack, step, error)
         for step, error in stack.errors.items()
         if not (refusals and error.startswith('AssertionError'))
+        and not (old and step not in (*_OWN_NEEDS, 'cv2', 'torch'))
     ]
     found = [*_missing(stack), *_doubles(stack), *failures, *refusals, *_no_gpu(stack)]
     return sorted(found, key=lambda problem: problem.severity != FAULT)
 
 
 def _missing(stack: Stack) -> Iterator[Problem]:
-    mmrotate = 'mmrotate' in stack.packages
-    old = release(stack.version('mmrotate'))[:1] == (0,)
+    mmrotate, old = 'mmrotate' in stack.packages, stack.before_mmengine
     for module in (*_OWN_NEEDS, *(_MMROTATE_NEEDS if mmrotate and not old else ())):
         if module not in stack.packages:
             yield Problem(FAULT, f'{module} is not installed.', remedies.install(stack, module))
@@ -120,7 +122,8 @@ def _cause(stack: Stack, step: str, error: str) -> tuple[str, list[str]]:
         cause = f'{step.split(" to ")[0]} was built for NumPy 1, and finds {stack.version("numpy")}'
         return cause, [pip('install', 'numpy<2')]
     if 'Numba needs NumPy' in error:
-        return 'numba does not fit this NumPy', [remedies.beside_numpy(stack, '-U', 'numba')]
+        other = f'numba!={stack.version("numba")}'
+        return 'numba does not fit this NumPy', [remedies.beside_numpy(stack, other)]
     if step == 'cv2' and 'cannot open shared object' in error:
         return "OpenCV's desktop build lacks a system library", remedies.reinstall(stack, 'cv2')
     if step == 'pyvips':
@@ -132,10 +135,10 @@ def _cause(stack: Stack, step: str, error: str) -> tuple[str, list[str]]:
         return cause, remedies.install_mmcv(stack)
     if step == 'mmcv.ops on the GPU':
         return "mmcv's ops were not built for this GPU", remedies.install_mmcv(stack)
-    if step in PROVIDERS:
-        names = ' and '.join(stack.packages[step].distributions) or step
-        return f'{step} does not import, from {names}', remedies.reinstall(stack, step)
-    return f'The check of {step} failed, perhaps over a version that pip can name', [pip('check')]
+    # People edit their clones of mmdet and mmrotate, so those are never replaced on a guess.
+    if step in PROVIDERS and step not in ('mmdet', 'mmrotate'):
+        return f'{step} does not import', remedies.reinstall(stack, step)
+    return f'The check of {step} failed, for no known cause', remedies.trace(step)
 
 
 def _no_gpu(stack: Stack) -> Iterator[Problem]:

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from .stack import Stack
+from .stack import PROVIDERS, Stack
 
 _MMCV_WHEELS = 'https://download.openmmlab.com/mmcv/dist/{}/torch{}.{}/index.html'
 _LAST_TORCH_WITH_WHEELS = (2, 4)
@@ -38,9 +38,13 @@ def beside_numpy(stack: Stack, *words: str) -> str:
     return pip('install', *words, *([f'numpy=={numpy}'] if numpy else []))
 
 
-def uninstall(stack: Stack, module: str) -> list[str]:
-    names = stack.packages[module].distributions if module in stack.packages else {}
-    return [pip('uninstall', '-y', *names)] if names else []
+def replace(stack: Stack, module: str, name: str, versions: str, *source: str) -> list[str]:
+    """Put the distribution `name` in a module's place. If it can, pip finds the new one first."""
+    found = list(stack.packages[module].distributions) if module in stack.packages else []
+    if found == [name]:
+        return [pip('install', '--force-reinstall', '--no-deps', *source, name + versions)]
+    removal = [pip('uninstall', '-y', *found)] if found else []
+    return [*removal, beside_numpy(stack, *source, name + versions)]
 
 
 def reinstall(stack: Stack, module: str) -> list[str]:
@@ -51,11 +55,11 @@ def reinstall(stack: Stack, module: str) -> list[str]:
     if module == 'cv2':
         # The headless build needs no system libraries. The contrib build holds the plain one.
         name = f'opencv{"-contrib" * any("contrib" in name for name in found)}-python-headless'
-        wanted = f'{name}=={min(found.values(), key=release)}' if found else name
+        version = min(found.values(), key=release, default='')
     else:
-        name = [*found][-1] if found else module  # A fork comes last.
-        wanted = f'{name}=={found[name]}' if found else name
-    return [*uninstall(stack, module), pip('install', '--no-deps', wanted)]
+        name = [module, *found][-1]  # A fork comes last.
+        version = found.get(name, '')
+    return replace(stack, module, name, version and f'=={version}')
 
 
 def install_mmcv(stack: Stack, versions: str = '>=2.0.0rc4') -> list[str]:
@@ -68,7 +72,7 @@ def install_mmcv(stack: Stack, versions: str = '>=2.0.0rc4') -> list[str]:
         source = ['--only-binary', name, '-f', page]
     else:
         source = ['--no-cache-dir', '--no-build-isolation', '--no-binary', name]
-    return [*uninstall(stack, 'mmcv'), beside_numpy(stack, *source, name + versions)]
+    return replace(stack, 'mmcv', name, versions, *source)
 
 
 def install(stack: Stack, module: str, versions: str = '') -> list[str]:
@@ -95,3 +99,9 @@ def raise_cap(file: Path, module: str, version: str) -> list[str]:
     return [
         command('sed', '-i.bak', f's/^{setting}.*/{setting}"{major}.{minor + 1}.0"/', str(file))
     ]
+
+
+def trace(step: str) -> list[str]:
+    """What shows more of a failure whose cause is not known."""
+    modules = step if step in PROVIDERS else 'mmrotate.models, dota_map_plugin.engine'
+    return [pip('check'), command(sys.executable, '-c', f'import {modules}')]

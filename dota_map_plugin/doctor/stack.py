@@ -58,6 +58,11 @@ class Stack:
         return next(iter(found), PROVIDERS[module][0])
 
     @property
+    def before_mmengine(self) -> bool:
+        """Whether MMRotate is 0.x."""
+        return self.version('mmrotate').startswith('0.')
+
+    @property
     def forks(self) -> bool:
         """Whether MMRotate is the maintained fork."""
         return self.distribution('mmrotate') == 'onedl-mmrotate'

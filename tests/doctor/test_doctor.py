@@ -121,7 +121,10 @@ FAULTS = {
         {'torch.py': TORCH + "zeros().numpy.side_effect = RuntimeError('Numpy is not available')"},
         ['torch was built for NumPy 1', "'numpy<2'"],
     ),
-    'an old numba': ({'numba.py': raises('Numba needs NumPy 1.26')}, ['-U numba numpy==2.0.1']),
+    'an old numba': (
+        {'numba.py': raises('Numba needs NumPy 1.26'), **installed('numba', '0.58.1')},
+        ["'numba!=0.58.1' numpy==2.0.1"],
+    ),
     'a broken NumPy': ({'numpy.py': raises('no'), **installed('numpy', '1.24')}, ['numpy==1.24']),
     'a missing library': ({'mmdet/__init__.py': 'import yaml'}, ['install pyyaml numpy==2.0.1']),
     'an old mmcv': (
@@ -140,7 +143,14 @@ FAULTS = {
         {**installed('mmdet', '3.1.0'), **installed('onedl-mmdetection', '3.5.1')},
         ['-y mmdet onedl-mmdetection', 'onedl-mmdetection==3.5.1'],
     ),
-    'MMRotate 0.x': ({'mmrotate/version.py': "__version__ = '0.3.4'"}, ['dota-map eval']),
+    'MMRotate 0.x': (
+        {
+            'mmrotate/version.py': "__version__ = '0.3.4'",
+            'mmcv/__init__.py': "__version__ = '1.7.2'",
+        },
+        ['dota-map eval'],
+    ),
+    'an edited clone': ({'mmdet/__init__.py': 'def'}, ['SyntaxError', "-c 'import mmdet'"]),
     'an engine that fails': ({'mmrotate/models.py': raises('odd')}, ['config line', 'odd']),
 }
 
