@@ -50,11 +50,19 @@ event.register('numba:compile', _CompileNotice())
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code on disk."""
+    function.__qualname__ += f'_{_shared_source_time():x}'  # The name of its file in the cache.
     compiled = numba.njit(nogil=True, error_model='numpy', no_cfunc_wrapper=True)(function)
     # numba tries the package's folder and then the user's. With neither, each run compiles.
     with suppress(RuntimeError):
         compiled.enable_caching()
     return compiled
+
+
+@lru_cache(maxsize=None)
+def _shared_source_time() -> int:
+    """numba notices a change to a kernel's own file, but not to the helpers that it calls."""
+    files = [Path(__file__), *Path(__file__).with_name('geometry').glob('*.py')]
+    return max(path.stat().st_mtime_ns for path in files)
 
 
 def inlined(function: Function) -> Function:

@@ -45,6 +45,13 @@ def test_ranks_that_start_at_once_compile_once_and_say_so(read_only_install):
     assert read_only_install('cache').communicate() == ('0.5\n', '')
 
 
+def test_a_changed_helper_never_leaves_stale_code(read_only_install, tmp_path):
+    assert read_only_install('cache').communicate()[0] == '0.5\n'
+    boxes = tmp_path / 'dota_map_plugin/geometry/boxes.py'
+    boxes.write_text(boxes.read_text().replace('return 0.5 * ((x3', 'return 1.0 * ((x3'))
+    assert read_only_install('cache').communicate()[0] == '0.2\n'
+
+
 def test_it_works_with_nowhere_to_keep_a_cache(read_only_install, tmp_path):
     (tmp_path / 'file').touch()
     assert read_only_install('file/cache').communicate()[0] == '0.5\n'

@@ -1,5 +1,7 @@
 """The list of commands, and the one place where errors become messages."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -61,6 +63,9 @@ def _root(
 
 def main() -> None:
     """Run the command line. Bad input ends in one message and the exit status 1."""
+    # Most of a short run is imports, which the collector would walk again and again, and at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in sys.stdout, sys.stderr:  # A class name may not fit the terminal's code page.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors='backslashreplace')
