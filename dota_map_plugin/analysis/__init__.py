@@ -1,1 +1,1 @@
-"""What lies behind a score: errors, sweeps, calibration, comparison and the label audit."""
+"""What lies behind a score, and what is wrong with a data set or a submission."""

@@ -37,20 +37,20 @@ def check_command(
 
     Example: dota-map check DOTA/train --classes dota-v1.0 --draw pictures
     """
-    from ..analysis.audit import ERROR
-    from ..report.audit_tables import data_audit_text, submission_audit_text
+    from ..analysis.audit.findings import ERROR
+    from ..report.text.audit import data_audit_text, submission_audit_text
     from ..scoring.result import write_json
 
     names, img_dir = options.class_setting(classes), images or None
     if _is_submission(source) and not format:
-        from ..analysis.submission_audit import check_submission
+        from ..analysis.audit.submission import check_submission
 
         if labels or size or stride or draw:
             raise DotaMapError('A submission is checked with --classes and --images only.')
         audit = check_submission(source, names, img_dir)
         print(submission_audit_text(audit, every_finding))
     else:
-        from ..analysis.label_audit import check_data
+        from ..analysis.audit.data import check_data
 
         checked = check_data(
             source, size, stride, ann_dir=labels, img_dir=img_dir, classes=names, format=format
@@ -60,7 +60,7 @@ def check_command(
     if json:
         write_json(json, audit.to_dict())
     if draw:
-        from ..report.audit_drawings import MOST_CROPS, draw_audit
+        from ..report.pictures.audit import MOST_CROPS, draw_audit
 
         scenes, crops = draw_audit(checked, draw)
         first = 'the first ' if crops == MOST_CROPS else ''

@@ -27,7 +27,7 @@ def compare_command(
 
     Example: dota-map compare DOTA/val/labelTxt base/detections.npz new/detections.npz
     """
-    from ..analysis.comparison import RESAMPLES, SavedRun, compare
+    from ..analysis.compare.comparison import RESAMPLES, SavedRun, compare
 
     if name and not len(set(name)) == len(name) == len(runs):
         raise DotaMapError(f'There are {len(runs)} runs. Give each a --name of its own, or none.')

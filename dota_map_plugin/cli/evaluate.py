@@ -25,7 +25,7 @@ def evaluate_command(
 
     Example: dota-map eval DOTA/val/labelTxt detections.npz --json result.json
     """
-    from ..report.tables import result_text
+    from ..report.text.tables import result_text
     from ..scoring.evaluation import evaluate
 
     labelled, (found,) = inputs.read(labels, detections)
@@ -34,7 +34,7 @@ def evaluate_command(
     )
     print(result_text(result))
     if out:
-        from ..report.export import save_tables
+        from ..report.sheets.export import save_tables
 
         save_tables(result, out)
     if json:

@@ -23,7 +23,7 @@ def explain_command(
 
     Example: dota-map explain DOTA/val/labelTxt detections.npz
     """
-    from ..analysis.explanation import explain
+    from ..analysis.explain.explanation import explain
 
     labelled, (found,) = inputs.read(labels, detections)
     tiles, at_iou = read_tile_labels(tile_labels), 0.5 if at_iou is None else at_iou

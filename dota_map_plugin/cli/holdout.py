@@ -23,8 +23,8 @@ def holdout_command(
     Example: dota-map holdout DOTA/train lists --val 0.2
     """
     from ..formats.reading import read_labels
-    from ..formats.scene_folders import find_scenes
-    from ..report.tables import figure, text_table
+    from ..formats.scenes.folders import find_scenes
+    from ..report.text.tables import figure, text_table
     from ..tiling.holdout import holdout
     from ..tiling.splitting import scene_labels
 

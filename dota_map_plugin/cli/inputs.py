@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Callable, Dict, List, Optional, Tuple
 from . import options
 
 if TYPE_CHECKING:
-    from ..report.export import Record
+    from ..report.sheets.export import Record
     from ..structures import Detections, Labels
 
 METRIC = options.option('--metric', 'NAME', 'AP50, AP75 or AP50_95. Default: AP50.')
@@ -79,7 +79,7 @@ def read_tile_labels(paths: Optional[List[Path]]) -> 'Optional[Labels]':
 
 def deliver(record: 'Record', out: Optional[List[Path]], json: Optional[Path]) -> None:
     """Print the tables, and write the files that were asked for."""
-    from ..report.export import format_tables, save_tables
+    from ..report.sheets.export import format_tables, save_tables
 
     print(format_tables(record))
     save_tables(record, out or ())

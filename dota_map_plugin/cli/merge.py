@@ -21,7 +21,7 @@ def merge_command(
 
     Example: dota-map merge detections.npz merged --merge fuse
     """
-    from ..formats.task_files import write_task_files
+    from ..formats.detections.task_files import write_task_files
     from ..tiling.merging import merge as merge_tiles
 
     found = options.read_run(detections, classes, det_format, images, labels)

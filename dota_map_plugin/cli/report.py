@@ -22,8 +22,8 @@ def report_command(
 
     Example: dota-map report DOTA/val/labelTxt detections.npz --images DOTA/val/images
     """
-    from ..report.page import write_report
-    from ..report.plots import plot_curves
+    from ..report.page.writing import write_report
+    from ..report.pictures.curves import plot_curves
 
     labelled, (found,) = inputs.read(labels, detections)
     if curves:

@@ -40,7 +40,7 @@ def split_command(
 
     Example: dota-map split DOTA/train DOTA/val split/trainval --scale 0.5 --scale 1
     """
-    from ..formats.spelling import is_number
+    from ..formats.text.spelling import is_number
     from ..tiling.splitting import split
 
     # `--scale 0.5 1` would otherwise make a folder named 1.

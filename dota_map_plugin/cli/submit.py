@@ -21,8 +21,8 @@ def submit_command(
 
     Example: dota-map submit detections.npz submission --classes dota-v1.0
     """
-    from ..analysis.submission_audit import check_submission
-    from ..report.audit_tables import submission_audit_text
+    from ..analysis.audit.submission import check_submission
+    from ..report.text.audit import submission_audit_text
     from ..tiling.names import is_tile
     from ..tiling.submitting import submit
 

@@ -20,7 +20,7 @@ def tune_command(
 
     Example: dota-map tune DOTA/val/labelTxt detections.npz
     """
-    from ..analysis.tuning import tune
+    from ..analysis.tune.tuning import tune
 
     labelled, (found,) = inputs.read(labels, detections)
     deliver(tune(labelled, found, metric=metric or 'AP50', **inputs.scoring()), out, json)

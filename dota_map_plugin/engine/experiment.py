@@ -12,7 +12,7 @@ from mmengine.runner import CheckpointLoader
 
 from ..errors import DotaMapError, listing
 from ..files import files_in
-from ..formats.scene_folders import find_scenes
+from ..formats.scenes.folders import find_scenes
 from ..structures.classes import class_ids_in, class_list
 from ..tiling.names import scene_of
 

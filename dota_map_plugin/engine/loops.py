@@ -12,7 +12,7 @@ from mmengine.runner import Runner, TestLoop, ValLoop
 
 from ..errors import DotaMapError, did_you_mean, listing
 from ..formats.reading import read_labels
-from ..formats.scene_folders import find_scenes
+from ..formats.scenes.folders import find_scenes
 from .dataset import DOTASceneDataset
 from .experiment import inner_datasets, logger, type_name
 from .metric import DOTAMapMetric, metric_options

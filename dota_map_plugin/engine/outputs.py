@@ -10,8 +10,8 @@ from mmengine.logging import MessageHub
 from mmengine.visualization import Visualizer
 
 from ..files import Paths
-from ..formats import saved_run
-from ..report.tables import result_text
+from ..formats.detections import saved_run
+from ..report.text.tables import result_text
 from ..scoring.result import Result
 from ..structures import Detections, Labels
 from ..tiling.names import scene_of
@@ -72,7 +72,7 @@ def save_report(
     labels: Labels, detections: Detections, result: Result, folder: Path, img_dir: Paths | None
 ) -> None:
     """Write the page that explains the result."""
-    from ..report.page import write_report  # It loads matplotlib.
+    from ..report.page.writing import write_report  # It loads matplotlib.
 
     page = folder / 'report.html'
     write_report(labels, detections, page, img_dir=img_dir, protocol=result.protocol)

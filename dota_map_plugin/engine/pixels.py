@@ -15,7 +15,7 @@ from mmengine.dist import get_rank, get_world_size
 from ..compute import in_threads
 from ..errors import DotaMapError
 from ..files import replacing
-from ..formats.images import unreadable
+from ..formats.images.reading import unreadable
 from ..progress import progress_bar
 from .experiment import logger
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from ..files import replacing
 from ..progress import progress_bar
-from ..report.drawing import DETECTION_COLOUR, LABEL_COLOUR, draw_quads
+from ..report.pictures.drawing import DETECTION_COLOUR, LABEL_COLOUR, draw_quads
 from ..structures import Detections
 from ..tiling.merging import whole_scenes
 from .dataset import DOTASceneDataset

@@ -1,1 +1,1 @@
-"""One file a format, each into and out of the structures."""
+"""Files into and out of the structures. `table.py` lists the formats."""

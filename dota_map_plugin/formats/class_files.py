@@ -11,7 +11,7 @@ from ..errors import DotaMapError, listing
 from ..files import existing_paths
 from ..structures.classes import DOTA_CLASSES, class_list
 from .context import Fault
-from .text import read_lines
+from .text.utf8 import read_lines
 
 ClassSource = Union[str, 'os.PathLike[str]', Sequence[str]]
 SUFFIXES = ('.yaml', '.yml', '.txt', '.names')

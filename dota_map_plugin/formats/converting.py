@@ -13,8 +13,8 @@ from ..files import PathLike, Paths, files_in, write_files
 from ..geometry.boxes import areas, to_horizontal, to_quads, to_rotated, untangle
 from ..structures import Labels
 from .class_files import ClassSource
-from .image_facts import images_beside, measure
 from .reading import context_of, read_undeclared_labels
+from .scenes.images import images_beside, measure
 from .table import LABEL_FORMATS
 
 SHAPES = {'quad': 'quad', 'rect': 'minimum-area rectangle', 'hbb': 'horizontal box'}

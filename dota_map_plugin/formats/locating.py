@@ -11,8 +11,8 @@ from ..errors import DotaMapError, check_choice, listing
 from ..files import files_in
 from .archives import File, members
 from .context import LABEL_PLACES, Fault, note
-from .saved_run import FILE_NAME
-from .scene_files import first_row
+from .detections.saved_run import FILE_NAME
+from .scenes.files import first_row
 from .table import DETECTION_FORMATS, LABEL_FORMATS, SUFFIXES, Format
 
 

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any, Callable, Sequence
 
 from ..structures import Labels
-from . import coco, coco_results, dota_labels, hrsc, saved_run, task_files, voc, yolo
 from .archives import File
 from .context import Context
-from .output import Output
+from .detections import coco as coco_results
+from .detections import saved_run, task_files
+from .labels import coco, hrsc, voc, yolo
+from .labels import dota as dota_labels
+from .labels.output import Output
 
 
 @dataclass(frozen=True)

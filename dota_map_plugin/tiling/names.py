@@ -60,7 +60,9 @@ def locate(names: Sequence[str]) -> Tiles:
     numbers = np.array([part[1:] for part in parts], np.float64).reshape(-1, 3)
     middle, is_rate = numbers[:, 0], numbers[:, 0] < SMALLEST_SIZE
     if (middle < 1e-3).any():
-        raise DotaMapError(f'The tile {names[int(middle.argmin())]} has no size or rate. Rename it.')
+        raise DotaMapError(
+            f'The tile {names[int(middle.argmin())]} has no size or rate. Rename it.'
+        )
     return Tiles(
         scenes,
         np.array([places[part[0]] for part in parts], np.int32),

@@ -15,11 +15,11 @@ from ..errors import DotaMapError, listing
 from ..files import PathLike, Paths
 from ..formats.class_files import ClassSource
 from ..formats.context import Context
-from ..formats.dota_labels import write_dota_labels
-from ..formats.encoding import jpeg_bytes, png_bytes
-from ..formats.images import image_size
+from ..formats.images.encoding import jpeg_bytes, png_bytes
+from ..formats.images.reading import image_size
+from ..formats.labels.dota import write_dota_labels
 from ..formats.reading import read_labels
-from ..formats.scene_folders import SceneFolders, SceneList, find_scenes
+from ..formats.scenes.folders import SceneFolders, SceneList, find_scenes
 from ..progress import progress_bar
 from ..structures import Labels
 from .manifest import ANNFILES, IMAGES, SplitFolder, key_of, locked

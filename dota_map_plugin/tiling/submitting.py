@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ..files import PathLike
 from ..formats.class_files import ClassSource, read_classes
+from ..formats.detections.submission import write_submission
 from ..formats.reading import declare_detections
-from ..formats.submission import write_submission
 from ..structures import Detections
 from ..structures.classes import PerClass
 from .merging import MergeLike, whole_scenes

@@ -12,7 +12,7 @@ from typing import Callable, Mapping, NamedTuple, Sequence
 import numpy as np
 
 from ..files import write_files
-from ..formats.images import read_bands
+from ..formats.images.reading import read_bands
 from .windows import PADDING_BGR, crop
 
 

@@ -170,7 +170,7 @@ def test_the_report_and_each_classs_ap():
 
 
 def test_a_failing_report_loses_nothing(monkeypatch):
-    monkeypatch.setitem(sys.modules, 'dota_map_plugin.report.page', None)
+    monkeypatch.setitem(sys.modules, 'dota_map_plugin.report.page.writing', None)
     with pytest.raises(ImportError):
         run(with_metric(dict(report=True)))
     folder = next(Path('run').glob('*/result.json')).parent

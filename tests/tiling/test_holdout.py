@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from dota_map_plugin import DotaMapError, Labels, holdout, read_labels
-from dota_map_plugin.formats.scene_folders import find_scenes
+from dota_map_plugin.formats.scenes.folders import find_scenes
 
 
 def labels_of(objects, **options):

@@ -1,0 +1,1 @@
+"""`compare`: one run's gain over another, with its interval."""

@@ -1,0 +1,1 @@
+"""`explain`: the errors of one run, and what each kind costs."""

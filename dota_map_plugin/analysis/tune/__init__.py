@@ -1,0 +1,1 @@
+"""`tune`: the merge, score thresholds and calibration that suit one run."""

@@ -1,0 +1,1 @@
+"""One file for each format of detections, and the benchmark's zips."""

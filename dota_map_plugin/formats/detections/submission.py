@@ -1,0 +1,36 @@
+"""The zips that the benchmark's server takes."""
+
+from __future__ import annotations
+
+import zipfile
+from pathlib import Path
+
+from ...errors import DotaMapError
+from ...files import PathLike, replacing
+from ...structures import Detections
+from ...structures.classes import DOTA_CLASSES, dota_version
+from .task_files import task_texts
+
+_HARMLESS_BOXES = {1: '0 0 1 0 1 1 0 1', 2: '0 0 1 1'}
+
+
+def write_submission(detections: Detections, folder: PathLike) -> list[Path]:
+    """Write `Task1.zip` and `Task2.zip` from whole-scene detections; Task 2 alone if horizontal.
+
+    Result files may lack a class that was never detected, so the rest of their DOTA version's
+    classes are added. A run that lists its model's classes gets just those.
+    """
+    if not detections.complete and (version := dota_version(detections.classes)):
+        detections = detections.with_classes(DOTA_CLASSES[version])
+    if not detections.images:
+        raise DotaMapError('There are no detections to submit. Check the run that made them.')
+    tasks = (1, 2) if detections.oriented else (2,)
+    paths = [Path(folder) / f'Task{task}.zip' for task in tasks]
+    with replacing(*paths) as drafts:
+        for task, draft in zip(tasks, drafts):
+            # Servers have refused empty class files.
+            filler = f'{detections.images[0]} 0 {_HARMLESS_BOXES[task]}\n'.encode()
+            with zipfile.ZipFile(draft, 'w', zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                for name, text in task_texts(detections, task).items():
+                    archive.writestr(name, text or filler)
+    return paths

@@ -1,0 +1,54 @@
+"""What a writer of labels hands back."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import NamedTuple, Sequence
+from urllib.parse import quote
+
+from ...structures import Labels
+from ...structures.labels import ImageFacts
+from ..scenes.files import scene_name
+
+_UNSAFE_IN_FILE_NAMES = re.compile(r'[%/\\:*?"<>|\x00-\x1f]')
+
+
+class Output(NamedTuple):
+    """The content of each file, and a sentence for each thing that the format cannot hold."""
+
+    files: dict[Path, bytes]
+    losses: list[str]
+
+
+def safe_file_name(name: str) -> str:
+    """A name that stays one file's on any system. `unquote` gives it back.
+
+    >>> safe_file_name('car/van')
+    'car%2Fvan'
+    """
+    return _UNSAFE_IN_FILE_NAMES.sub(lambda match: quote(match[0], safe=''), name)
+
+
+def scene_texts(
+    labels: Labels, lines: Sequence[bytes], out: Path, suffix: str
+) -> dict[Path, bytes]:
+    """One file for each scene, with the line of each of its rows. Empty scenes get one too."""
+    return {
+        out / f'{scene}{suffix}': b''.join([lines[row] + b'\n' for row in rows.tolist()])
+        for scene, rows in zip(labels.images, labels.rows_by_image())
+    }
+
+
+def image_file_name(labels: Labels, scene: str) -> str:
+    """The name of a scene's image: as it is known, or else as DOTA would have it."""
+    known = labels.image_facts.get(scene, ImageFacts()).file_name
+    name = known if scene_name(known) == scene != known else f'{scene}.png'
+    return name.encode(errors='replace').decode()
+
+
+def unknown_sizes(labels: Labels) -> list[str]:
+    """The loss, if any, in a format that states each image's size."""
+    count = sum(not labels.image_facts.get(scene, ImageFacts()).width for scene in labels.images)
+    loss = f'{count:,} images were not found: they are written as .png of size 0. Give --images.'
+    return [loss] if count else []

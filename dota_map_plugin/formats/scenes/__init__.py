@@ -1,0 +1,1 @@
+"""Where a data set keeps each scene's image and labels, and what the scene is called."""

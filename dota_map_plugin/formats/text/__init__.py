@@ -1,0 +1,1 @@
+"""Text files into rows of numbers, however they were saved."""

@@ -1,0 +1,1 @@
+"""Tables as data, one file for each kind of record, and the styles that they are saved in."""

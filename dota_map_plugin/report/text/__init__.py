@@ -1,0 +1,1 @@
+"""Results and audits as a terminal or a log shows them."""
