@@ -27,7 +27,7 @@ class ByClass:
         return cls(known(class_mean(values)), dict(zip(classes, map(known, values))))
 
 
-class Findings:
+class JsonRecord:
     """A dataclass that can be kept as JSON."""
 
     def to_dict(self) -> dict[str, Any]:
@@ -35,7 +35,7 @@ class Findings:
         return {'format_version': FORMAT_VERSION, 'plugin_version': __version__, **_fields(self)}
 
     def save(self, path: PathLike) -> None:
-        """Write the findings as JSON."""
+        """Write the record as JSON."""
         write_json(path, self.to_dict())
 
 

@@ -13,7 +13,7 @@ from ..scoring.evaluation import evaluate
 from ..scoring.matching import Matcher, build_matchers
 from ..scoring.precision import RECALL_POINTS, average_precision, average_precisions
 from ..scoring.protocols import STANDARD_THRESHOLDS, Protocol, ProtocolLike
-from ..scoring.result import Result
+from ..scoring.result import Figures, Result
 from ..structures import Detections, Labels
 
 _METRICS = {'AP50': (0.5,), 'AP75': (0.75,), 'AP50_95': STANDARD_THRESHOLDS}
@@ -36,6 +36,11 @@ class Scored:
         result = evaluate(labels, detections, protocol, **options)
         matcher = main_matcher(align(labels, detections, result.protocol))
         return cls(labels, detections, result, matcher)
+
+    @property
+    def per_class(self) -> dict[str, Figures]:
+        """Each class's figures for the shape that `matcher` judges."""
+        return next(iter(self.result.shapes.values())).per_class
 
     def aligned_with(self, **changes: Any) -> Aligned:
         """The same run under a protocol with other rules or settings."""

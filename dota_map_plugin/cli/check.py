@@ -7,6 +7,7 @@ import typer
 
 from ..errors import DotaMapError
 from . import options
+from .settings import class_setting
 
 
 def check_command(
@@ -15,16 +16,12 @@ def check_command(
     ),
     classes: Optional[str] = options.CLASSES,
     format: Optional[str] = options.FORMAT,
-    labels: Optional[List[Path]] = options.option(
-        '--labels', 'PATH', 'The labels, where they are not in labelTxt/. Repeatable.'
-    ),
+    labels: Optional[List[Path]] = options.OTHER_LABELS,
     images: Optional[List[Path]] = options.option(
         '--images', 'DIR', "The images, where they are not in images/; a submission's. Repeatable."
     ),
-    size: Optional[int] = options.option('--size', 'PX', "The tiles' size. Default: 1024."),
-    stride: Optional[int] = options.option(
-        '--stride', 'PX', "The tiles' stride. Default: 824, or as much of --size."
-    ),
+    size: Optional[int] = options.SIZE,
+    stride: Optional[int] = options.STRIDE,
     draw: Optional[Path] = options.option(
         '--draw', 'DIR', 'Draw a few scenes with their labels, and a crop of each finding.'
     ),
@@ -41,7 +38,7 @@ def check_command(
     from ..report.text.audit import data_audit_text, submission_audit_text
     from ..scoring.result import write_json
 
-    names, img_dir = options.class_setting(classes), images or None
+    names, img_dir = class_setting(classes), images or None
     if _is_submission(source) and not format:
         from ..analysis.audit.submission import check_submission
 

@@ -5,7 +5,8 @@ from typing import List, Optional
 
 from ..errors import DotaMapError
 from . import options
-from .inputs import METRIC, OUT, Inputs, deliver, with_inputs
+from .inputs import Inputs, with_inputs
+from .outputs import deliver
 
 
 @with_inputs
@@ -16,11 +17,11 @@ def compare_command(
     name: Optional[List[str]] = options.option(
         '--name', 'NAME', "A run's name in the tables. Give one for each run."
     ),
-    metric: Optional[str] = METRIC,
+    metric: Optional[str] = options.METRIC,
     resamples: Optional[int] = options.option(
         '--resamples', 'N', 'How often the scenes are resampled. Default: 1000.'
     ),
-    out: Optional[List[Path]] = OUT,
+    out: Optional[List[Path]] = options.OUT,
     json: Optional[Path] = options.JSON,
 ) -> None:
     """Compare runs, with an interval that tells a real gain from chance.

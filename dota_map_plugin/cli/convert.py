@@ -6,6 +6,7 @@ from typing import List, Optional
 import typer
 
 from . import options
+from .settings import class_setting
 
 
 def convert_command(
@@ -28,7 +29,7 @@ def convert_command(
     """
     from ..formats.converting import convert
 
-    names = options.class_setting(classes)
+    names = class_setting(classes)
     labels, files, losses = convert(source, out, to, shape, names, format, images or None)
     print(
         f'Wrote {len(labels):,} objects of {len(labels.images):,} scenes as {to} to '

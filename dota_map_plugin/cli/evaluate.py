@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import List, Optional
 
 from . import options
-from .inputs import OUT, Inputs, with_inputs
+from .inputs import Inputs, with_inputs
 
 
 @with_inputs
@@ -18,14 +18,14 @@ def evaluate_command(
     device: Optional[str] = options.option(
         '--device', 'NAME', 'Where the IoUs are computed: cpu or cuda. Default: cpu.'
     ),
-    out: Optional[List[Path]] = OUT,
+    out: Optional[List[Path]] = options.OUT,
     json: Optional[Path] = options.JSON,
 ) -> None:
     """Score detections: whole-scene OBB and HBB mAP. Tiles are merged first.
 
     Example: dota-map eval DOTA/val/labelTxt detections.npz --json result.json
     """
-    from ..report.text.tables import result_text
+    from ..report.text.result import result_text
     from ..scoring.evaluation import evaluate
 
     labelled, (found,) = inputs.read(labels, detections)

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import List, Optional
 
 from . import options
-from .inputs import OUT, TILE_LABELS, Inputs, deliver, read_tile_labels, with_inputs
+from .inputs import Inputs, read_tile_labels, with_inputs
+from .outputs import deliver
 
 
 @with_inputs
@@ -12,11 +13,11 @@ def explain_command(
     inputs: Inputs,
     labels: Path = options.LABELS,
     detections: Path = options.DETECTIONS,
-    tile_labels: Optional[List[Path]] = TILE_LABELS,
+    tile_labels: Optional[List[Path]] = options.TILE_LABELS,
     at_iou: Optional[float] = options.option(
         '--at-iou', 'IOU', 'The IoU at which detections are judged. Default: 0.5.'
     ),
-    out: Optional[List[Path]] = OUT,
+    out: Optional[List[Path]] = options.OUT,
     json: Optional[Path] = options.JSON,
 ) -> None:
     """Find what each kind of error costs in mAP, and why numbers differ.

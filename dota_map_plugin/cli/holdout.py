@@ -5,8 +5,9 @@ from typing import List, Optional
 
 import typer
 
-from ..errors import DotaMapError, listing
+from ..errors import DotaMapError
 from . import options
+from .settings import class_setting
 
 
 def holdout_command(
@@ -22,17 +23,16 @@ def holdout_command(
 
     Example: dota-map holdout DOTA/train lists --val 0.2
     """
-    from ..formats.reading import read_labels
+    from ..formats.reading import read_labels, read_scene_labels
     from ..formats.scenes.folders import find_scenes
-    from ..report.text.tables import figure, text_table
+    from ..report.text.holdout import holdout_text
     from ..tiling.holdout import holdout
-    from ..tiling.splitting import scene_labels
 
-    names = options.class_setting(classes)
+    names = class_setting(classes)
     if images or ((source / 'images').is_dir() and (source / 'labelTxt').is_dir()):
         # `scenes=` refuses a name that has no image.
         folders = find_scenes(None, images or source / 'images', source)
-        labels = scene_labels(folders, names, format)
+        labels = read_scene_labels(folders, names, format)
     else:
         labels = read_labels(source, names, format)
     label_files = [Path(file) for file in labels.files if file.lower().endswith('.txt')]
@@ -42,15 +42,5 @@ def holdout_command(
         )
     lists = holdout(labels, val, seed)
     files = lists.save(out_dir)
-
-    def row(name: str, train: int, val: int) -> List[str]:
-        return [name, f'{train:,}', f'{val:,}', figure(val / (train + val), '.1%')]
-
-    counts = {name: own for name, own in lists.objects.items() if any(own)}
-    rows = [row(name, *own) for name, own in counts.items()]
-    total = row('images', len(lists.train), len(lists.val))
-    print(text_table([[['objects', 'train', 'val', 'in val']], rows, [total]]))
-    one_sided = [name for name, own in counts.items() if not all(own)]
-    if one_sided:
-        print(f'On one side only: {listing(one_sided)}. They are in too few scenes for this --val.')
+    print(holdout_text(lists))
     print(f'Wrote {files[0]} and {files[1]}.')

@@ -1,21 +1,18 @@
 """`dota-map merge`."""
 
 from pathlib import Path
-from typing import List, Optional
 
 from . import options
+from .inputs import RunInputs, with_inputs
+from .outputs import refuse_overwriting
+from .settings import per_class_setting
 
 
+@with_inputs
 def merge_command(
+    inputs: RunInputs,
     detections: Path = options.DETECTIONS,
     out_dir: Path = options.argument('OUT_DIR', 'The folder for Task1_<class>.txt.'),
-    merge: Optional[str] = options.MERGE,
-    merge_iou: Optional[List[str]] = options.MERGE_IOU,
-    score_thr: Optional[List[str]] = options.SCORE_THR,
-    classes: Optional[str] = options.CLASSES,
-    det_format: Optional[str] = options.DET_FORMAT,
-    images: Optional[List[Path]] = options.IMAGES,
-    labels: Optional[Path] = options.ID_LABELS,
 ) -> None:
     """Merge tile detections into whole-scene result files.
 
@@ -24,13 +21,13 @@ def merge_command(
     from ..formats.detections.task_files import write_task_files
     from ..tiling.merging import merge as merge_tiles
 
-    found = options.read_run(detections, classes, det_format, images, labels)
-    options.refuse_overwriting(detections, found, out_dir)
+    found = inputs.read(detections)
+    refuse_overwriting(detections, found, out_dir)
     merged = merge_tiles(
         found,
-        merge,
-        options.per_class_setting('--merge-iou', merge_iou),
-        options.per_class_setting('--score-thr', score_thr),
+        inputs.merge,
+        per_class_setting('--merge-iou', inputs.merge_iou),
+        per_class_setting('--score-thr', inputs.score_thr),
     )
     files = write_task_files(merged, out_dir)
     print(

@@ -2,16 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import typer
-
-from ..errors import DotaMapError
-
-if TYPE_CHECKING:
-    from ..structures import Detections
-    from ..structures.classes import PerClass
 
 
 def argument(name: str, text: str) -> Any:
@@ -57,61 +50,15 @@ MERGE_IOU = option(
 SCORE_THR = option('--score-thr', '[CLASS=]SCORE', 'Drop lower scores. Repeatable by class.')
 IGNORE_CLASS = option('--ignore-class', 'NAME', 'Leave a class out. Repeatable.')
 JSON = option('--json', 'FILE', 'Also write the result as JSON.')
-
-
-def read_run(
-    detections: Path,
-    classes: str | None,
-    det_format: str | None,
-    images: list[Path] | None,
-    labels: Path | None,
-) -> Detections:
-    """Detections for a command that scores nothing. Only COCO results need their `labels`."""
-    from ..formats.reading import read_detections, read_labels
-
-    names, img_dir = class_setting(classes), images or None
-    labelled = read_labels(labels, names, None, img_dir) if labels else None
-    return read_detections(detections, names, det_format, img_dir, labelled)
-
-
-def refuse_overwriting(detections: Path, found: Detections, out_dir: Path) -> None:
-    """Result files and zips are not written among those that were read. A saved run is safe."""
-    source = detections.parent if detections.suffix.lower() in ('.txt', '.zip') else detections
-    places = [place.resolve() for place in (source, source / 'Task1') if place.exists()]
-    if not found.complete and out_dir.resolve() in places:
-        raise DotaMapError(f'{out_dir} holds the unmerged detections. Choose another folder.')
-
-
-def class_setting(classes: str | None) -> list[str] | str | None:
-    """The `classes` of the Python call, from --classes.
-
-    >>> class_setting('ship, small vehicle'), class_setting('dota-v1.5')
-    (['ship', 'small vehicle'], 'dota-v1.5')
-    """
-    names = [name.strip() for name in (classes or '').replace('，', ',').split(',')]
-    if len(names) == 1 or Path(classes or '').suffix.lower() in ('.yaml', '.yml', '.txt'):
-        return classes
-    return names if names[-1] else names[:-1]
-
-
-def per_class_setting(flag: str, values: list[str] | None) -> PerClass | None:
-    """Read `0.3`, or `ship=0.3` for one class.
-
-    >>> per_class_setting('--merge-iou', ['0.1', 'ship=0.3'])
-    {'default': 0.1, 'ship': 0.3}
-    """
-    numbers = {}
-    for value in values or ():
-        name, _, number = value.rpartition('=')
-        try:
-            numbers[name or 'default'] = float(number)
-        except ValueError:
-            raise DotaMapError(f"{flag} takes 0.3 or ship=0.3, not '{value}'.") from None
-    return numbers['default'] if list(numbers) == ['default'] else numbers or None
-
-
-def merge_setting(method: str | None, iou_thrs: list[str] | None) -> dict[str, Any] | str | None:
-    """The `merge` option of the Python call, from --merge and --merge-iou."""
-    if not iou_thrs:
-        return method
-    return {'method': method, 'iou_thr': per_class_setting('--merge-iou', iou_thrs)}
+METRIC = option('--metric', 'NAME', 'AP50, AP75 or AP50_95. Default: AP50.')
+OUT = option(
+    '--out', 'FILE', 'Also write the tables: .txt, .md, .csv or .tex, by the ending. Repeatable.'
+)
+TILE_LABELS = option(
+    '--tile-labels', 'DIR', "The tiles' annfiles, to start from MMRotate's own number. Repeatable."
+)
+SIZE = option('--size', 'PIXELS', "A tile's side. Default: 1024.")
+STRIDE = option('--stride', 'PIXELS', 'The step between tiles. Default: 824/1024 of the size.')
+OTHER_LABELS = option(
+    '--labels', 'PATH', 'The labels, where they are not in labelTxt/. Repeatable.'
+)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import List, Optional
 
 from . import options
-from .inputs import TILE_LABELS, Inputs, read_tile_labels, with_inputs
+from .inputs import Inputs, read_tile_labels, with_inputs
 
 
 @with_inputs
@@ -16,7 +16,7 @@ def report_command(
     curves: Optional[Path] = options.option(
         '--curves', 'FILE', 'Also save the precision-recall curves, as .png or .pdf.'
     ),
-    tile_labels: Optional[List[Path]] = TILE_LABELS,
+    tile_labels: Optional[List[Path]] = options.TILE_LABELS,
 ) -> None:
     """Write one HTML page with the scores, the errors and pictures of them.
 

@@ -7,6 +7,7 @@ import typer
 
 from ..errors import DotaMapError
 from . import options
+from .settings import class_setting
 
 
 def split_command(
@@ -14,10 +15,8 @@ def split_command(
         'DATA_ROOT', 'A folder with images/ and labelTxt/, such as DOTA/train, or several.'
     ),
     out_dir: Path = options.argument('OUT_DIR', 'The folder for images/ and annfiles/.'),
-    size: Optional[int] = options.option('--size', 'PIXELS', "A tile's side. Default: 1024."),
-    stride: Optional[int] = options.option(
-        '--stride', 'PIXELS', 'The step between tiles. Default: 824/1024 of the size.'
-    ),
+    size: Optional[int] = options.SIZE,
+    stride: Optional[int] = options.STRIDE,
     keep: Optional[float] = options.option(
         '--keep', 'SHARE', 'A tile lists an object if this much of it is inside. Default: 0.7.'
     ),
@@ -28,9 +27,7 @@ def split_command(
     img_dir: Optional[List[Path]] = options.option(
         '--images', 'DIR', 'The images, where they are not in images/. Repeatable.'
     ),
-    ann_dir: Optional[List[Path]] = options.option(
-        '--labels', 'PATH', 'The labels, where they are not in labelTxt/. Repeatable.'
-    ),
+    ann_dir: Optional[List[Path]] = options.OTHER_LABELS,
     classes: Optional[str] = options.CLASSES,
     format: Optional[str] = options.FORMAT,
     jpeg: bool = typer.Option(False, '--jpeg', help='Write JPEG tiles: smaller, but lossy.'),
@@ -56,7 +53,7 @@ def split_command(
         scenes=scenes,
         img_dir=img_dir,
         ann_dir=ann_dir,
-        classes=options.class_setting(classes),
+        classes=class_setting(classes),
         format=format,
         jpeg=jpeg,
         workers=workers,

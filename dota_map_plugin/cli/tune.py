@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import List, Optional
 
 from . import options
-from .inputs import METRIC, OUT, Inputs, deliver, with_inputs
+from .inputs import Inputs, with_inputs
+from .outputs import deliver
 
 
 @with_inputs
@@ -12,8 +13,8 @@ def tune_command(
     inputs: Inputs,
     labels: Path = options.LABELS,
     detections: Path = options.DETECTIONS,
-    metric: Optional[str] = METRIC,
-    out: Optional[List[Path]] = OUT,
+    metric: Optional[str] = options.METRIC,
+    out: Optional[List[Path]] = options.OUT,
     json: Optional[Path] = options.JSON,
 ) -> None:
     """Choose the merge and score thresholds, and measure them on held-out scenes.

@@ -15,7 +15,8 @@ from ..errors import DotaMapError, listing
 from ..files import PathLike, Paths
 from ..formats.images.reading import image_size
 from ..formats.reading import read_labels
-from ..formats.scenes.folders import SceneList, find_scenes
+from ..formats.scenes.folders import find_scenes
+from ..formats.scenes.lists import SceneList
 from ..scoring.alignment import check_scenes
 from ..structures import Labels
 from ..structures.classes import DOTA_CLASSES, ClassList, class_ids_in, class_list, dota_version

@@ -14,7 +14,8 @@ from mmengine.registry import METRICS
 from ..errors import DotaMapError, did_you_mean, listing
 from ..files import PathLike, Paths
 from ..formats.reading import read_labels
-from ..formats.scenes.folders import find_images, images_beside
+from ..formats.scenes.folders import images_beside
+from ..formats.scenes.images import find_images
 from ..geometry.overlap import check_device
 from ..scoring.alignment import check_scenes, shared_classes
 from ..scoring.evaluation import evaluate

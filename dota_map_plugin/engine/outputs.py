@@ -11,7 +11,7 @@ from mmengine.visualization import Visualizer
 
 from ..files import Paths
 from ..formats.detections import saved_run
-from ..report.text.tables import result_text
+from ..report.text.result import result_text
 from ..scoring.result import Result
 from ..structures import Detections, Labels
 from ..tiling.names import scene_of

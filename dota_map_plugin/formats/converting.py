@@ -14,7 +14,7 @@ from ..geometry.boxes import areas, to_horizontal, to_quads, to_rotated, untangl
 from ..structures import Labels
 from .class_files import ClassSource
 from .reading import context_of, read_undeclared_labels
-from .scenes.images import images_beside, measure
+from .scenes.images import images_for, measure
 from .table import LABEL_FORMATS
 
 SHAPES = {'quad': 'quad', 'rect': 'minimum-area rectangle', 'hbb': 'horizontal box'}
@@ -50,7 +50,7 @@ def convert(
     labels = read_undeclared_labels(source, format, context)
     labels = labels.declare(context.classes) if context.classes else labels
     if to != 'dota':
-        measured = measure(labels.images, images_beside(labels.files, context), context)
+        measured = measure(labels.images, images_for(labels.files, context), context)
         labels = replace(labels, image_facts={**labels.image_facts, **measured})
     labels, losses = _reshaped(labels, shape)
     output = writers[to](labels, Path(out), shape, context)

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from ..errors import DotaMapError
+from ..errors import DotaMapError, listing
 from ..files import Paths, existing_paths
 from ..structures import Detections, Labels
 from ..structures.classes import class_ids_in, unknown_class
 from .class_files import ClassSource, read_classes
 from .context import CLASSES_OPTION, Context
 from .locating import DETECTIONS, LABELS, find_files
+
+if TYPE_CHECKING:
+    from .scenes.folders import SceneFolders
 
 
 def read_labels(
@@ -30,6 +34,21 @@ def read_labels(
     context = context_of(classes, img_dir)
     labels = read_undeclared_labels(paths, format, context)
     return labels.declare(context.classes) if context.classes else labels
+
+
+def read_scene_labels(
+    folders: SceneFolders, classes: ClassSource | None, format: str | None
+) -> Labels:
+    """The labels of exactly the scenes in `folders`."""
+    labels = read_labels(folders.label_paths, classes, format, folders.image_folders)
+    places = {scene: place for place, scene in enumerate(labels.images)}
+    missing = [scene for scene in folders.images if scene not in places]
+    if missing:
+        raise DotaMapError(
+            f'{labels.source} has no label file for {listing(missing)}. The labels may be of '
+            'another split. A scene without objects needs an empty file.'
+        )
+    return labels.take_images([places[scene] for scene in folders.images])
 
 
 def read_detections(

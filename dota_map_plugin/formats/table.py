@@ -12,8 +12,8 @@ from .archives import File
 from .context import Context
 from .detections import coco as coco_results
 from .detections import saved_run, task_files
-from .labels import coco, hrsc, voc, yolo
-from .labels import dota as dota_labels
+from .detections import yolo as yolo_results
+from .labels import coco, dota, hrsc, voc, yolo, yolo_rows
 from .labels.output import Output
 
 
@@ -46,23 +46,17 @@ SUFFIXES = ('.txt', '.xml', '.json', '.npz')
 _SCENE_TEXT, _XML, _JSON = r'(?!task[12][_ -]).+\.txt', r'.+\.xml', r'.+\.json'
 
 LABEL_FORMATS = (
-    Format(
-        'dota',
-        _SCENE_TEXT,
-        dota_labels.recognise,
-        dota_labels.read_dota_labels,
-        dota_labels.write_dota_labels,
-    ),
-    Format('yolo', _SCENE_TEXT, yolo.recognise, yolo.read_yolo_labels, yolo.write_yolo_labels),
+    Format('dota', _SCENE_TEXT, dota.recognise, dota.read_dota_labels, dota.write_dota_labels),
+    Format('yolo', _SCENE_TEXT, yolo_rows.recognise, yolo.read_yolo_labels, yolo.write_yolo_labels),
     Format('coco', _JSON, coco.recognise, coco.read_coco_labels, coco.write_coco, single=True),
     Format('voc', _XML, voc.recognise, voc.read_voc, voc.write_voc),
     Format('hrsc', _XML, hrsc.recognise, hrsc.read_hrsc),
 )
 DETECTION_FORMATS = (
-    Format('npz', r'.+\.npz', _by_name, saved_run.read_saved_runs, single=True),
+    Format('npz', r'.+\.npz', _by_name, saved_run.read_saved_run, single=True),
     Format('task1', r'task1[_ -].+\.txt', _by_name, task_files.read_task_files),
     Format('task2', r'task2[_ -].+\.txt', _by_name, task_files.read_task_files),
     Format('r2cnn', r'det[_ -].+\.txt', _by_name, task_files.read_task_files),
-    Format('yolo', _SCENE_TEXT, yolo.recognise, yolo.read_yolo_detections),
+    Format('yolo', _SCENE_TEXT, yolo_rows.recognise, yolo_results.read_yolo_detections),
     Format('coco', _JSON, coco_results.recognise, coco_results.read_coco_results, single=True),
 )

@@ -11,8 +11,8 @@ from typing import Any, Mapping, Sequence, Union
 from .. import limits
 from ..errors import DotaMapError, check_choice, check_fraction, did_you_mean, listing
 from ..files import PathLike
-from ..formats.detections.saved_run import check_version
 from ..formats.text.utf8 import read_utf8
+from ..formats.versions import check_version
 from ..structures.classes import PerClass, check_per_class, class_list, dota_version, per_class
 from ..tiling.merging import Merge
 

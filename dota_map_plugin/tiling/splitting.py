@@ -11,15 +11,16 @@ import numpy as np
 
 from .. import limits
 from ..compute import thread_count
-from ..errors import DotaMapError, listing
+from ..errors import DotaMapError
 from ..files import PathLike, Paths
 from ..formats.class_files import ClassSource
 from ..formats.context import Context
 from ..formats.images.encoding import jpeg_bytes, png_bytes
 from ..formats.images.reading import image_size
 from ..formats.labels.dota import write_dota_labels
-from ..formats.reading import read_labels
-from ..formats.scenes.folders import SceneFolders, SceneList, find_scenes
+from ..formats.reading import read_scene_labels
+from ..formats.scenes.folders import find_scenes
+from ..formats.scenes.lists import SceneList
 from ..progress import progress_bar
 from ..structures import Labels
 from .manifest import ANNFILES, IMAGES, SplitFolder, key_of, locked
@@ -78,7 +79,7 @@ def split(
     suffix, encode = ('.jpg', jpeg_bytes) if jpeg else ('.png', png_bytes)
     files = {tile: f'{IMAGES}/{tile}{suffix}' for tile in windows}
 
-    labels = scene_labels(folders, classes, format) if folders.label_paths else None
+    labels = read_scene_labels(folders, classes, format) if folders.label_paths else None
     texts, lost = ({}, 0) if labels is None else _annfiles(labels, list(windows), tiling.keep)
     stamps = {scene: _stamp(path) for scene, path in folders.images.items()}
     keys = {
@@ -113,20 +114,6 @@ def split(
         folder.publish(description, texts)
     objects = None if labels is None else len(labels)
     return Split(len(sizes), len(windows), written, len(folder.stale - set(keys)), objects, lost)
-
-
-def scene_labels(folders: SceneFolders, classes: ClassSource | None, format: str | None) -> Labels:
-    """The labels of exactly the scenes in `folders`."""
-    image_folders = list(dict.fromkeys(path.parent for path in folders.images.values()))
-    labels = read_labels(folders.label_paths, classes, format, image_folders)
-    places = {scene: place for place, scene in enumerate(labels.images)}
-    missing = [scene for scene in folders.images if scene not in places]
-    if missing:
-        raise DotaMapError(
-            f'{labels.source} has no label file for {listing(missing)}. The labels may be of '
-            'another split. A scene without objects needs an empty file.'
-        )
-    return labels.take_images([places[scene] for scene in folders.images])
 
 
 def _windows(

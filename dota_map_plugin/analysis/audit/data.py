@@ -16,8 +16,8 @@ from ...formats.context import Context, Fault
 from ...formats.images.reading import image_size, read_bands
 from ...formats.locating import NothingFound
 from ...formats.reading import context_of, read_undeclared_labels
-from ...formats.scenes.folders import find_images
-from ...formats.scenes.images import images_beside
+from ...formats.scenes.folders import label_like
+from ...formats.scenes.images import find_images, images_for
 from ...progress import progress_bar
 from ...structures import Labels
 from ...structures.classes import class_ids_in
@@ -62,7 +62,7 @@ def check_data(
         name for name, k in zip(labels.classes, class_ids_in(declared, labels.classes)) if k < 0
     ]
     labels = labels.with_classes((*declared, *others))
-    images = images_beside(labels.files, context)
+    images = images_for(labels.files, context)
     if not images and (root / 'images').is_dir():
         images = find_images(root / 'images')
     sizes, unreadable = _decode(images)
@@ -98,9 +98,7 @@ def _labels_of(root: Path, ann_dir: Paths | None, format: str | None, context: C
         return read_undeclared_labels(ann_dir or splits or root, format, context)
     except NothingFound:
         names = [path.name.lower() for path in root.glob('*')]
-        if ann_dir or format or 'images' not in names:
-            raise
-        if any(name.startswith(('label', 'ann')) for name in names):
+        if ann_dir or format or 'images' not in names or label_like(root):
             raise
         return Labels.from_arrays([], [], [])
 

@@ -16,7 +16,8 @@ from ...formats.class_files import ClassSource
 from ...formats.context import Fault
 from ...formats.detections.task_files import LAYOUTS, kind_and_class, read_result_rows
 from ...formats.reading import context_of
-from ...formats.scenes.files import scene_name
+from ...formats.scenes.images import find_images
+from ...formats.scenes.names import scene_name
 from ...formats.text.rows import Rows
 from ...structures.classes import DOTA_CLASSES, class_key, dota_version, unknown_class
 from ...tiling.names import is_tile, scene_of
@@ -66,8 +67,6 @@ def check_submission(
     used = np.flatnonzero(np.bincount(rows.text_ids))
     scenes = {scene_of(scene_name(rows.texts[text_id])) for text_id in used}
     if img_dir:
-        from ...formats.scenes.folders import find_images
-
         findings += _check_scenes(path, scenes, find_images(img_dir))
     elif version:
         findings += _count_scenes(path, len(scenes), version)

@@ -52,7 +52,7 @@ def circumstances(scored: Scored, protocol: Protocol, past: Past | None) -> dict
     return {
         'labels': labels,
         'protocol': _protocol(past.protocol if past else protocol),
-        'scenes': _counted(scored.matcher.aligned.labels.images, 'scenes'),
+        'scenes': _scenes(scored.matcher.aligned.labels.images),
         'tiling': _tiling(detections),
         'TTA': 'none' if views in ([], ['plain']) else '; '.join(views),
         'merge': f'{merge.method} at IoU {merge.iou_thr}' if merge else 'none here',
@@ -93,6 +93,6 @@ def _tiling(detections: Detections) -> str:
     return f'{sizes}, up to {max(second.values()):g} px apart' if second else sizes
 
 
-def _counted(names: tuple[str, ...], noun: str) -> str:
+def _scenes(names: tuple[str, ...]) -> str:
     digest = hashlib.blake2b(ascii(names).encode(), digest_size=4).hexdigest()
-    return f'{len(names):,} {noun} (set {digest})'
+    return f'{len(names):,} scenes (set {digest})'

@@ -19,7 +19,7 @@ from ...scoring.protocols import Protocol, ProtocolLike
 from ...structures import Detections, Labels
 from ...structures.classes import class_ids_in, found_classes
 from ...tiling.names import scene_of
-from ..records import ByClass, Findings, class_mean, known
+from ..records import ByClass, JsonRecord, class_mean, known
 from ..scored import Scored, metric_thresholds
 from .bootstrap import interval, object_counts, resampled_aps, scene_weights
 from .circumstances import circumstances, differences, saved_result
@@ -60,7 +60,7 @@ class Gains:
 
 
 @dataclass(frozen=True)
-class Comparison(Findings):
+class Comparison(JsonRecord):
     """Each run's `aps` on the scenes that all share, and each later run's `gains` over the first.
 
     `differences[circumstance][run]` tells how the runs differ apart from their models.

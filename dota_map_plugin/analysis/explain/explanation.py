@@ -11,7 +11,7 @@ from ...errors import check_fraction
 from ...scoring.protocols import ProtocolLike
 from ...scoring.result import Result
 from ...structures import Detections, Labels
-from ..records import ByClass, Findings
+from ..records import ByClass, JsonRecord
 from ..scored import Scored, class_aps
 from .box_parts import PARTS
 from .faults import KINDS, Faults, find_faults
@@ -41,7 +41,7 @@ class Confusion:
 
 
 @dataclass(frozen=True)
-class Explanation(Findings):
+class Explanation(JsonRecord):
     """The errors behind `ap`, the AP at the IoU threshold `at_iou`.
 
     `costs` holds each kind of error. `poor_box` is angle, centre and size repaired together.

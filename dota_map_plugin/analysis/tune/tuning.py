@@ -18,7 +18,7 @@ from ...scoring.result import Result
 from ...structures import Detections, Labels
 from ...tiling.merging import METHODS, Merge
 from ...tiling.names import locate
-from ..records import ByClass, Findings, class_mean
+from ..records import ByClass, JsonRecord, class_mean
 from ..scored import Scored, class_aps, main_matcher, metric_thresholds
 from .calibration import Calibration, calibrate
 
@@ -40,7 +40,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Tuning(Findings):
+class Tuning(JsonRecord):
     """`merge` and `score_thr` are options of `evaluate` and of the metric.
 
     They are chosen on the scenes in `chosen_on`. `trials` scores those in `held_out`: as the run

@@ -10,10 +10,11 @@ from ...errors import listing
 from ...structures import Detections
 from ..archives import File
 from ..context import CLASSES_OPTION, Context, Fault
-from ..labels.coco import collect, holds, id_key, load_json
+from ..labels.coco_records import collect, id_key, load_json
 from ..labels.collecting import Collector, number
-from ..labels.yolo import class_order
-from ..scenes.files import scene_name
+from ..labels.yolo_rows import class_order
+from ..scenes.names import scene_name
+from ..text.utf8 import holds
 
 _LABELS_REMEDY = (
     'Give the COCO labels that the run used: as LABELS or --labels, or as labels= in Python.'

@@ -18,6 +18,7 @@ from ...structures import Detections
 from ...structures.classes import class_list
 from ..archives import File
 from ..context import Context
+from ..versions import check_version
 
 FORMAT_VERSION = 1
 FILE_NAME = 'detections.npz'
@@ -37,15 +38,11 @@ def save_detections(detections: Detections, path: PathLike) -> None:
         )
 
 
-def read_saved_runs(files: Sequence[File], context: Context) -> Detections:
-    """Open the one run among `files`."""
+def read_saved_run(files: Sequence[File], context: Context) -> Detections:
+    """Open the one file that `save_detections` wrote."""
     if len(files) > 1:
         raise DotaMapError(f'{listing(files, 3)} are several runs. Name one of them.')
-    return read_saved_run(Path(str(files[0])))
-
-
-def read_saved_run(path: Path) -> Detections:
-    """Open a file that `save_detections` wrote."""
+    path = Path(str(files[0]))
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
@@ -75,15 +72,6 @@ def read_saved_run(path: Path) -> Detections:
             f'{path}: this is not a whole {FILE_NAME} ({error}). Copy it again from the run.'
         ) from error
     return detections
-
-
-def check_version(path: PathLike, version: object, newest: int) -> None:
-    """Refuse a stored file that this release cannot read."""
-    if version not in range(1, newest + 1):
-        raise DotaMapError(
-            f'{path}: its format version is {version}, and this release reads up to {newest}. '
-            'Upgrade dota-map-plugin.'
-        )
 
 
 def _is_sound(found: Detections) -> bool:

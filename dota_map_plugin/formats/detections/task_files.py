@@ -21,8 +21,7 @@ from ...structures import Detections
 from ...structures.classes import class_ids_in, class_key, found_classes
 from ..archives import File
 from ..context import Context, Fault
-from ..labels.output import safe_file_name
-from ..scenes.files import scene_name
+from ..scenes.names import safe_file_name, scene_name
 from ..text.rows import Layout, Rows, number_lines, read_rows
 from ..text.spelling import fields_of, is_number
 
@@ -47,13 +46,13 @@ def kind_and_class(file_name: str) -> tuple[str, str] | None:
     return (match[1].lower(), unquote(match[2])) if match else None
 
 
-def read_task_files(files: Sequence[File], context: Context | None = None) -> Detections:
+def read_task_files(files: Sequence[File], context: Context) -> Detections:
     """Read result files of one kind."""
     named = [found for file in files if (found := kind_and_class(file.name))]
     if len(named) < len(files):
         raise Fault(files[0], 0, 'its name gives no class. Name it as in Task1_<class>.txt.')
     kind, names = named[0][0], [name for _, name in named]
-    rows = read_result_rows(files, kind, context or Context())
+    rows = read_result_rows(files, kind, context)
     images, image_ids = np.unique(
         np.array([scene_name(text) for text in rows.texts], object), return_inverse=True
     )

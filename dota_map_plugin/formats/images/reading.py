@@ -20,7 +20,6 @@ from ... import limits
 from ...errors import DotaMapError
 from .decoding import RowReader, Undecodable, row_reader
 
-IMAGE_SUFFIXES = ('.png', '.jpg', '.jpeg', '.tif', '.tiff', '.bmp')
 # Pillow's `open` refuses large scenes, so its readers are called directly, under our own limit.
 _READERS = {
     b'\x89P': PngImagePlugin.PngImageFile,
@@ -43,13 +42,6 @@ def image_size(path: Path) -> tuple[int, int]:
     with _opened(path) as image:
         width, height = _stored_size(image)
         return (height, width) if _orientation(image) > 4 else (width, height)
-
-
-def read_image(path: Path) -> np.ndarray:
-    """An image's pixels, as (height, width, 3) uint8 RGB."""
-    height = image_size(path)[1]
-    [(_, pixels)] = read_bands(path, [height], height)
-    return pixels
 
 
 def read_bands(

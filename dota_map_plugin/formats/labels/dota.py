@@ -28,9 +28,8 @@ def recognise(files: Sequence[File]) -> bool:
     return found is not None and count_numbers(found.fields) < len(found.fields)
 
 
-def read_dota_labels(files: Sequence[File], context: Context | None = None) -> Labels:
+def read_dota_labels(files: Sequence[File], context: Context) -> Labels:
     """Read label files. Each file's name, without its extension, is its scene's."""
-    context = context or Context()
     rows, scenes = read_scene_rows(files, _LAYOUT, context)
     endings = [_class_and_flag(text) for text in rows.texts]
     rows = _refuse_endings(rows, endings, context)

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import NamedTuple, Sequence
-from urllib.parse import quote
 
 from ...structures import Labels
 from ...structures.labels import ImageFacts
-from ..scenes.files import scene_name
-
-_UNSAFE_IN_FILE_NAMES = re.compile(r'[%/\\:*?"<>|\x00-\x1f]')
+from ..scenes.names import scene_name
 
 
 class Output(NamedTuple):
@@ -19,15 +15,6 @@ class Output(NamedTuple):
 
     files: dict[Path, bytes]
     losses: list[str]
-
-
-def safe_file_name(name: str) -> str:
-    """A name that stays one file's on any system. `unquote` gives it back.
-
-    >>> safe_file_name('car/van')
-    'car%2Fvan'
-    """
-    return _UNSAFE_IN_FILE_NAMES.sub(lambda match: quote(match[0], safe=''), name)
 
 
 def scene_texts(

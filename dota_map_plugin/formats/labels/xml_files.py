@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
-from contextlib import suppress
 from typing import TYPE_CHECKING, Callable, NamedTuple, Sequence
 
 from ...structures import Labels
 from ...structures.labels import ImageFacts
 from ..archives import File
 from ..context import Context, Fault
-from ..scenes.files import by_scene, note_left_out, scene_name
-from ..text.utf8 import read_utf8
+from ..scenes.files import by_scene, note_left_out
+from ..scenes.names import scene_name
+from ..text.utf8 import holds, read_utf8
 from .collecting import BadObject, Collector, number
 
 if TYPE_CHECKING:
@@ -32,12 +31,7 @@ class Schema(NamedTuple):
 
 def has_root(files: Sequence[File], tag: str) -> bool:
     """Whether one of the first few files has this tag. Others may lie among them."""
-    pattern = re.compile(rf'<(\w+:)?{tag}[\s>/]'.encode(), re.IGNORECASE)
-    for file in files[:8]:
-        with suppress(Fault):
-            if pattern.search(read_utf8(file)):
-                return True
-    return False
+    return holds(files[:8], rf'(?i)<(\w+:)?{tag}[\s>/]'.encode())
 
 
 def read_xml_labels(files: Sequence[File], schema: Schema, context: Context) -> Labels:

@@ -13,13 +13,13 @@ from ..context import Context, Fault, note
 from ..text.rows import DOTA_HEADERS, Layout, Rows, read_rows
 from ..text.scanner import SEPARATORS
 from ..text.spelling import count_numbers, fields_of, plain_text
+from .names import scene_name
 
 _START = r'[-+]?\.?\d'
 _FOUR_NUMBERS = re.compile(
     rf'(?<![^{SEPARATORS}\n])(?:{_START}[-+.\deE]*[{SEPARATORS}]+){{3}}{_START}'.encode()
 )
 _COLUMN_TITLES = re.compile(r'.*\bx_?1\b.*\by_?1\b.*|#.*', re.IGNORECASE)
-_IMAGE_SUFFIX = re.compile(r'\.(png|jpe?g|tiff?|bmp)$', re.IGNORECASE)
 _ROWS_TO_TRY = 8
 
 
@@ -29,15 +29,6 @@ class Row(NamedTuple):
     file: File
     line: int
     fields: list[str]
-
-
-def scene_name(text: str) -> str:
-    """The scene that an image's name or path stands for.
-
-    >>> scene_name('images/P1.png'), scene_name('site.v2')
-    ('P1', 'site.v2')
-    """
-    return _IMAGE_SUFFIX.sub('', text.rpartition('/')[2].rpartition('\\')[2])
 
 
 def by_scene(files: Sequence[File]) -> dict[str, File]:

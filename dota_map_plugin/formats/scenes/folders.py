@@ -1,19 +1,17 @@
-"""A data set as it is downloaded: `images/` and `labelTxt/`, and lists of its scenes."""
+"""A data set as it is downloaded: `images/` and `labelTxt/`."""
 
 from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
-from typing import Collection, Sequence, Union
+from pathlib import Path
 
-from ...errors import DotaMapError, did_you_mean, listing
-from ...files import PathLike, Paths, existing_paths, files_in
+from ...errors import DotaMapError, listing
+from ...files import Paths, existing_paths, files_in
 from ..context import LABEL_PLACES
-from ..images.reading import IMAGE_SUFFIXES
-from ..text.utf8 import read_utf8
-
-SceneList = Union[PathLike, Sequence[str]]
+from .images import find_images
+from .lists import SceneList, read_scene_list
+from .names import IMAGE_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -50,25 +48,6 @@ def find_scenes(
     return SceneFolders(images, _named(ann_dir, roots) if ann_dir else _labels_of(roots))
 
 
-def find_images(folders: Paths) -> dict[str, Path]:
-    """The image of each scene in one or several folders, sorted by name."""
-    images: dict[str, Path] = {}
-    for folder in existing_paths(folders):
-        files = files_in(folder, IMAGE_SUFFIXES) if folder.is_dir() else []
-        if not files:
-            inner = sorted(path for path in folder.glob('*') if path.is_dir())
-            hint = f', such as {listing(inner, 3)}' if inner else ''
-            raise DotaMapError(
-                f'{folder} holds no PNG, JPEG, TIFF or BMP image. Name the folders that do{hint}.'
-            )
-        for path in files:
-            if images.setdefault(path.stem, path) != path:
-                raise DotaMapError(
-                    f'{path} and {images[path.stem]} are both the scene {path.stem}. Rename one.'
-                )
-    return dict(sorted(images.items()))
-
-
 def images_beside(label_paths: Paths | None) -> list[Path]:
     """The `images/` folders that lie beside these labels, and hold images."""
     paths = existing_paths(label_paths) if label_paths else []
@@ -76,27 +55,9 @@ def images_beside(label_paths: Paths | None) -> list[Path]:
     return [path for path in dict.fromkeys(found) if path and files_in(path, IMAGE_SUFFIXES)]
 
 
-def read_scene_list(scenes: SceneList, known: Collection[str]) -> set[str]:
-    """The `known` scenes that a list names: one a line, with or without folder and extension."""
-    source, lines = 'scenes', scenes
-    if isinstance(scenes, (str, os.PathLike)):
-        source, lines = str(scenes), read_utf8(existing_paths(scenes)[0]).decode().splitlines()
-    chosen = set()
-    for number, line in enumerate(lines, 1):  # type: ignore[arg-type]
-        text = str(line).strip(' \t,;"')
-        if not text or (text.startswith('#') and text not in known):
-            continue
-        path = PureWindowsPath(text)  # It takes both kinds of slash.
-        name = next((name for name in (text, path.name, path.stem) if name in known), None)
-        if name is None:
-            raise DotaMapError(
-                f'{source}:{number}: there is no scene {text[:80]!r}.{did_you_mean(text, known)} '
-                'Mend the line, or start it with # if it is a title.'
-            )
-        chosen.add(name)
-    if not chosen:
-        raise DotaMapError(f'{source} names no scene. List one scene a line.')
-    return chosen
+def label_like(root: Path) -> list[Path]:
+    """What lies under a root with a name that suggests labels."""
+    return [p for p in sorted(root.glob('*')) if p.name.lower().startswith(('label', 'ann'))]
 
 
 def _named(paths: Paths, roots: list[Path]) -> list[Path]:
@@ -124,8 +85,7 @@ def _images_of(root: Path) -> Path:
 def _labels_of(roots: list[Path]) -> list[Path]:
     found = {root: _child(root, *LABEL_PLACES) for root in roots}
     for root in (root for root, folder in found.items() if folder is None):
-        others = [p for p in sorted(root.glob('*')) if p.name.lower().startswith(('label', 'ann'))]
-        if others:
+        if others := label_like(root):
             raise DotaMapError(
                 f'{root} has no labelTxt/ folder, but has {listing(others)}. '
                 'Name the labels with ann_dir (--labels on the command line).'

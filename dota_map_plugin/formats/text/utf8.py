@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
 from ..archives import File, Member, check_bytes
 from ..context import Fault
@@ -39,6 +40,15 @@ def read_lines(file: File) -> bytes:
     """The same text, with a newline at every kind of line end. A return may stand before it."""
     text = read_utf8(file)
     return _LONE_RETURN.sub(b'\n', text) if b'\r' in text else text
+
+
+def holds(files: Sequence[File], pattern: bytes) -> bool:
+    """Whether the text of one of the files has a pattern in it."""
+    for file in files:
+        with suppress(Fault):
+            if re.search(pattern, read_lines(file)):
+                return True
+    return False
 
 
 def _rank(match: Any) -> tuple[bool, ...]:

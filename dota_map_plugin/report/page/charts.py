@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ...analysis.explain.waterfall import Waterfall
 from ...analysis.tune.tuning import Tuning
 from ..pictures.curves import Panel
-from ..sheets.tuning import metric_name
+from ..text.tables import metric_name
 
 # A bin of fewer detections says little about its share of hits.
 _FILLED_BIN = 5

@@ -15,7 +15,7 @@ from ...analysis.scored import Scored
 from ...analysis.tune.tuning import tune_scored
 from ...errors import DotaMapError, check_choice
 from ...files import PathLike, Paths, write_files
-from ...formats.scenes.folders import find_images
+from ...formats.scenes.images import find_images
 from ...scoring.protocols import ProtocolLike
 from ...structures import Detections, Labels
 from ..pictures import drawing
@@ -23,7 +23,8 @@ from ..pictures.curves import precision_panels
 from ..sheets import explanation as explanation_sheet
 from ..sheets import tuning as tuning_sheet
 from ..sheets.result import score_table
-from ..text import tables
+from ..text.result import describe_coverage, describe_protocol
+from ..text.tables import figure
 from . import charts
 from .examples import EXAMPLE_KINDS
 from .imagery import Imagery
@@ -57,7 +58,7 @@ def write_report(
     except DotaMapError as error:  # A run of one scene still gets the rest of its page.
         tuning, untuned = None, str(error)
 
-    figures = next(iter(scored.result.shapes.values())).per_class
+    figures = scored.per_class
     best = np.array([own['best_f1_score_thr'] for own in figures.values()], np.float64)
     usual = float(np.nanmedian(best)) if np.isfinite(best).any() else 0.0
     imagery = Imagery(faults, np.nan_to_num(best, nan=usual), files).gather()
@@ -94,6 +95,8 @@ def _template() -> jinja2.Template:
         drawing=drawing,
         errors=explanation_sheet,
         settings=tuning_sheet,
-        tables=tables,
+        describe_coverage=describe_coverage,
+        describe_protocol=describe_protocol,
+        figure=figure,
     )
     return environment.get_template('page.html')

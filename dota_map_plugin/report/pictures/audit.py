@@ -15,7 +15,7 @@ from ...errors import DotaMapError
 from ...files import PathLike, files_in, write_files
 from ...formats.images.encoding import jpeg_bytes
 from ...formats.images.reading import image_size
-from ...formats.labels.output import safe_file_name
+from ...formats.scenes.names import safe_file_name
 from ...geometry.boxes import to_horizontal
 from ...progress import progress_bar
 from ...structures import Labels

@@ -31,7 +31,7 @@ class Panel(NamedTuple):
 
 def precision_panels(scored: Scored) -> list[Panel]:
     """The envelopes at IoU 0.5 and 0.75. Of very many classes, those with the most objects."""
-    figures = next(iter(scored.result.shapes.values())).per_class
+    figures = scored.per_class
     by_threshold = {threshold_name(t): curves(scored.matcher, t) for t in _LINES}
     objects = np.array([own['objects'] for own in figures.values()])
     largest = np.sort(np.argsort(-objects, kind='stable')[:_MOST_CLASSES])

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ...analysis.compare.bootstrap import LEAST_SCENES
 from ...analysis.compare.comparison import Comparison, Gain
-from ..text.tables import describe_protocol
+from ..text.result import describe_protocol
+from ..text.tables import metric_name
 from .paper_rows import paper_table
 from .sheet import Number, Sheet, Table
-from .tuning import metric_name
 
 _FEW_SCENES = 30
 _EVENED_OUT = {

@@ -6,7 +6,8 @@ from collections import Counter
 
 from ...analysis.explain.explanation import Confusion, Cost, Explanation
 from ...analysis.explain.waterfall import Waterfall
-from ..text.tables import describe_coverage, describe_protocol, figure
+from ..text.result import describe_result
+from ..text.tables import figure
 from .paper_rows import short_name
 from .sheet import Number, Sheet, Table
 
@@ -37,11 +38,9 @@ _MOST_CONFUSED_CLASSES = 24
 
 def explanation_sheet(found: Explanation) -> Sheet:
     """All tables, and the verdict last."""
-    result = found.result
     tables = [cost_table(found), class_cost_table(found), confusion_table(found.confusion)]
     tables += [waterfall_table(found.waterfall), protocol_table(found.waterfall)]
-    before = [describe_protocol(result.protocol), describe_coverage(result), *result.notes]
-    return Sheet(before, tables, [*found.waterfall.notes, verdict(found)])
+    return Sheet(describe_result(found.result), tables, [*found.waterfall.notes, verdict(found)])
 
 
 def ranked_costs(found: Explanation) -> dict[str, Cost]:

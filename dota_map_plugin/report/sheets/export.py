@@ -14,7 +14,8 @@ from ...scoring.result import Result
 from .comparison import comparison_sheet
 from .explanation import explanation_sheet
 from .result import result_sheet
-from .sheet import STYLES, Sheet
+from .sheet import Sheet
+from .styles import STYLES
 from .tuning import tuning_sheet
 
 Record = Union[Result, Explanation, Tuning, Comparison]

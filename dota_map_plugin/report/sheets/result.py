@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 from ...analysis.records import ByClass
-from ...scoring.result import Result, Scores, threshold_name
-from ..text.tables import describe_coverage, describe_protocol
+from ...scoring.result import Result, Scores
+from ..text.result import ap_names, describe_result
+from ..text.tables import metric_name
 from .paper_rows import paper_table
 from .sheet import Number, Sheet, Table
-from .tuning import metric_name
 
 
 def result_sheet(result: Result) -> Sheet:
     """The table of AP, and a paper's row for each shape."""
-    before = [describe_protocol(result.protocol), describe_coverage(result), *result.notes]
     rows = {shape.upper(): _by_class(scores, 'AP50') for shape, scores in result.shapes.items()}
-    return Sheet(before, [score_table(result)], paper=paper_table('AP50.', rows))
+    return Sheet(describe_result(result), [score_table(result)], paper=paper_table('AP50.', rows))
 
 
 def score_table(result: Result) -> Table:
     """Each class that has objects or detections, with its counts and its APs."""
-    added = map(threshold_name, result.protocol.iou_thrs)
-    keys, shapes = list(dict.fromkeys(['AP50', 'AP75', 'AP50_95', *added])), result.shapes
+    keys, shapes = ap_names(result.protocol), result.shapes
     rows = [
         [
             name,

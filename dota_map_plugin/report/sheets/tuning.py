@@ -5,21 +5,19 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...analysis.tune.tuning import Tuning
-from ..text.tables import describe_coverage, describe_protocol, figure
+from ..text.result import describe_result
+from ..text.tables import figure, metric_name
 from .sheet import Number, Sheet, Table
 
 
 def tuning_sheet(found: Tuning) -> Sheet:
     """The sweeps first, and the lines for the config last."""
-    result = found.result
-    before = [describe_protocol(result.protocol), describe_coverage(result), *result.notes]
     tables = [score_sweep_table(found), merge_sweep_table(found), class_setting_table(found)]
-    return Sheet(before, [*filter(None, tables), trial_table(found)], config_advice(found))
-
-
-def metric_name(metric: str) -> str:
-    """A metric as tables name it."""
-    return metric.replace('_', ':')
+    return Sheet(
+        describe_result(found.result),
+        [*filter(None, tables), trial_table(found)],
+        config_advice(found),
+    )
 
 
 def score_sweep_table(found: Tuning) -> Table:

@@ -1,7 +1,8 @@
 import pytest
 
 from dota_map_plugin import DotaMapError
-from dota_map_plugin.formats.scenes.folders import find_scenes, read_scene_list
+from dota_map_plugin.formats.scenes.folders import find_scenes
+from dota_map_plugin.formats.scenes.lists import read_scene_list
 
 
 def make(root, *names):
