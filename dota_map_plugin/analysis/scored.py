@@ -27,15 +27,21 @@ class Scored:
     detections: Detections
     result: Result
     matcher: Matcher
+    device: str
 
     @classmethod
     def of(
-        cls, labels: Labels, detections: Detections, protocol: ProtocolLike | None, **options: Any
+        cls,
+        labels: Labels,
+        detections: Detections,
+        protocol: ProtocolLike | None,
+        device: str = 'cpu',
+        **options: Any,
     ) -> Scored:
         """Score a run, with the arguments of `evaluate`."""
-        result = evaluate(labels, detections, protocol, **options)
-        matcher = main_matcher(align(labels, detections, result.protocol))
-        return cls(labels, detections, result, matcher)
+        result = evaluate(labels, detections, protocol, device=device, **options)
+        matcher = main_matcher(align(labels, detections, result.protocol), device)
+        return cls(labels, detections, result, matcher, device)
 
     @property
     def per_class(self) -> dict[str, Figures]:
@@ -46,10 +52,14 @@ class Scored:
         """The same run under a protocol with other rules or settings."""
         return align(self.labels, self.detections, replace(self.result.protocol, **changes))
 
+    def matcher_with(self, **changes: Any) -> Matcher:
+        """The matcher of the same."""
+        return main_matcher(self.aligned_with(**changes), self.device)
 
-def main_matcher(aligned: Aligned) -> Matcher:
+
+def main_matcher(aligned: Aligned, device: str) -> Matcher:
     """The matcher for OBB or, for a horizontal detector, HBB."""
-    return next(iter(build_matchers(aligned).values()))
+    return next(iter(build_matchers(aligned, device).values()))
 
 
 def metric_thresholds(metric: str) -> tuple[float, ...]:

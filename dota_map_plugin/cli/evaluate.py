@@ -15,9 +15,6 @@ def evaluate_command(
     iou_thr: Optional[List[float]] = options.option(
         '--iou-thr', 'IOU', 'Also give AP at this IoU threshold. Repeatable.'
     ),
-    device: Optional[str] = options.option(
-        '--device', 'NAME', 'Where the IoUs are computed: cpu or cuda. Default: cpu.'
-    ),
     out: Optional[List[Path]] = options.OUT,
     json: Optional[Path] = options.JSON,
 ) -> None:
@@ -29,9 +26,7 @@ def evaluate_command(
     from ..scoring.evaluation import evaluate
 
     labelled, (found,) = inputs.read(labels, detections)
-    result = evaluate(
-        labelled, found, iou_thrs=iou_thr or None, device=device or 'cpu', **inputs.scoring()
-    )
+    result = evaluate(labelled, found, iou_thrs=iou_thr or None, **inputs.scoring())
     print(result_text(result))
     if out:
         from ..report.sheets.export import save_tables

@@ -27,6 +27,7 @@ class Inputs:
     merge_iou: Optional[List[str]] = options.MERGE_IOU
     score_thr: Optional[List[str]] = options.SCORE_THR
     ignore_class: Optional[List[str]] = options.IGNORE_CLASS
+    device: Optional[str] = options.DEVICE
 
     def read(self, labels: Path, *runs: Path) -> 'Tuple[Labels, List[Detections]]':
         """The labels, and each run's detections."""
@@ -44,6 +45,7 @@ class Inputs:
             merge=merge_setting(self.merge, self.merge_iou),
             score_thr=per_class_setting('--score-thr', self.score_thr),
             ignore_classes=self.ignore_class or None,
+            device=self.device or 'cpu',
         )
 
 

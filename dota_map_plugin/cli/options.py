@@ -62,3 +62,4 @@ STRIDE = option('--stride', 'PIXELS', 'The step between tiles. Default: 824/1024
 OTHER_LABELS = option(
     '--labels', 'PATH', 'The labels, where they are not in labelTxt/. Repeatable.'
 )
+DEVICE = option('--device', 'NAME', 'Where the IoUs are computed: cpu or cuda. Default: cpu.')

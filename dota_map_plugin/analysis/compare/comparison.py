@@ -108,7 +108,7 @@ def compare(
 
     oriented = all(run.detections.oriented for run in scored.values())
     matchers = [
-        run.matcher if oriented else build_matchers(run.matcher.aligned)['hbb']
+        run.matcher if oriented else build_matchers(run.matcher.aligned, run.device)['hbb']
         for run in scored.values()
     ]
     scenes = sorted(

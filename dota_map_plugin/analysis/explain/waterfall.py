@@ -81,7 +81,7 @@ def _steps_to_scenes(
         runs['low scores dropped'] = runs['tiles merged into scenes']
     # The last of these steps reaches the run's own detections, whose matcher later steps reuse.
     *earlier, last = runs
-    steps = {title: _ap50(main_matcher(align(*runs[title]))) for title in earlier}
+    steps = {title: _ap50(main_matcher(align(*runs[title]), scored.device)) for title in earlier}
     return {**steps, last: rescore(rules)}
 
 
@@ -95,7 +95,7 @@ class _Rescorer:
     def __call__(self, rules: dict[str, Any]) -> ByClass:
         key = self._key(rules)
         if key not in self.matchers:
-            self.matchers[key] = main_matcher(self.scored.aligned_with(**rules))
+            self.matchers[key] = self.scored.matcher_with(**rules)
         aligned = self.matchers[key].aligned
         aligned = replace(aligned, protocol=replace(aligned.protocol, **rules))
         return _ap50(replace(self.matchers[key], aligned=aligned))

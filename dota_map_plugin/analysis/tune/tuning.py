@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any, Dict, Mapping
 
@@ -94,22 +95,23 @@ def tune_scored(scored: Scored, metric: str) -> Tuning:
             f'{scores.max():g}. Save them as probabilities.'
         )
     choosing = _choosing_half(scored.matcher)
-    unfiltered = main_matcher(scored.aligned_with(score_thr=None))
+    part = partial(_part, scored.device)
+    unfiltered = scored.matcher_with(score_thr=None)
     by_score = {s: ByClass.of(classes, class_aps(unfiltered, thresholds, None, s)) for s in _SCORES}
 
-    trials = {'as run': _trial(_part(own, ~choosing), metric)}
+    trials = {'as run': _trial(part(own, ~choosing), metric)}
     by_merge: Sweeps = {}
     merge, merged = None, unfiltered.aligned
     if own.tiles:
         by_merge, merge = _sweep_merges(scored, thresholds, choosing)
         merged = scored.aligned_with(merge=merge, score_thr=None)
-        trials['with merge'] = _trial(_part(merged, ~choosing, own.protocol.score_thr), metric)
-    fitting = _part(merged, choosing)
+        trials['with merge'] = _trial(part(merged, ~choosing, own.protocol.score_thr), metric)
+    fitting = part(merged, choosing)
     best = {k: v['best_f1_score_thr'] for k, v in shape_scores(fitting).per_class.items()}
     # Rounding down keeps the detection that gave the best F1.
     score_thr = {k: int(score * 1000) / 1000 for k, score in best.items() if score is not None}
     title = 'with merge and score_thr' if merge else 'with score_thr'
-    trials[title] = _trial(_part(merged, ~choosing, score_thr), metric)
+    trials[title] = _trial(part(merged, ~choosing, score_thr), metric)
     names = np.array(own.labels.images, object)
     return Tuning(
         result=scored.result,
@@ -121,7 +123,7 @@ def tune_scored(scored: Scored, metric: str) -> Tuning:
         merge={'method': merge.method, 'iou_thr': merge.iou_thr} if merge else None,
         score_thr=score_thr,
         trials=trials,
-        calibration=calibrate(fitting, _part(merged, ~choosing)),
+        calibration=calibrate(fitting, part(merged, ~choosing)),
     )
 
 
@@ -144,10 +146,10 @@ def _choosing_half(matcher: Matcher) -> np.ndarray:
     return choosing[tiles.scene_ids]
 
 
-def _part(aligned: Aligned, images: np.ndarray, score_thr: Any = None) -> Matcher:
+def _part(device: str, aligned: Aligned, images: np.ndarray, score_thr: Any = None) -> Matcher:
     ids = np.flatnonzero(images)
     labels, found = aligned.labels.take_images(ids), aligned.detections.take_images(ids)
-    return main_matcher(replace(aligned, labels=labels, detections=found.above(score_thr)))
+    return main_matcher(replace(aligned, labels=labels, detections=found.above(score_thr)), device)
 
 
 def _trial(matcher: Matcher, metric: str) -> Trial:
@@ -171,7 +173,7 @@ def _sweep_merges(
     aps = {}
     with progress_bar('Trying merges', len(METHODS) * len(ious)) as advance:
         for method, iou in product(METHODS, ious):
-            matcher = main_matcher(scored.aligned_with(merge=Merge(method, iou)))
+            matcher = scored.matcher_with(merge=Merge(method, iou))
             sweep[method][iou] = ByClass.of(classes, class_aps(matcher, thresholds))
             aps[method, iou] = class_aps(matcher, thresholds, choosing)
             advance(1)
