@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import product
 from typing import Any, Dict, Mapping
@@ -30,6 +30,8 @@ _SCORES = (0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 _MERGE_IOUS = (0.1, 0.2, 0.3, 0.5, 0.7)
 # A class gets a merge threshold of its own only for a clear gain: smaller ones are mostly chance.
 _CLEAR_GAIN = 0.005
+# Less than this is printed as no gain.
+_LEAST_GAIN = 5e-5
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,22 @@ class Trial:
 
 
 @dataclass(frozen=True)
+class RejectedMerge:
+    """A merge that won on the choosing scenes, and what it changed on the held-out ones."""
+
+    merge: dict[str, Any]
+    gain: float
+
+
+@dataclass(frozen=True)
 class Tuning(JsonRecord):
     """`merge` and `score_thr` are options of `evaluate` and of the metric.
 
     They are chosen on the scenes in `chosen_on`. `trials` scores those in `held_out`: as the run
     was, with `merge`, and with both. `by_score` and `by_merge` are sweeps over all scenes.
     Detections of whole scenes are not merged, so they have no `merge` and no `by_merge`.
+    Where the chosen merge gains nothing on the held-out scenes, it is `rejected`, and `merge` is
+    the run's own.
     """
 
     result: Result
@@ -56,6 +68,7 @@ class Tuning(JsonRecord):
     by_score: dict[float, ByClass]
     by_merge: Sweeps
     merge: dict[str, Any] | None
+    rejected: RejectedMerge | None
     score_thr: dict[str, float]
     trials: dict[str, Trial]
     calibration: Calibration
@@ -101,11 +114,16 @@ def tune_scored(scored: Scored, metric: str) -> Tuning:
 
     trials = {'as run': _trial(part(own, ~choosing), metric)}
     by_merge: Sweeps = {}
-    merge, merged = None, unfiltered.aligned
+    merge, rejected, merged = None, None, unfiltered.aligned
     if own.tiles:
         by_merge, merge = _sweep_merges(scored, thresholds, choosing)
         merged = scored.aligned_with(merge=merge, score_thr=None)
         trials['with merge'] = _trial(part(merged, ~choosing, own.protocol.score_thr), metric)
+        gain = (trials['with merge'].ap.mean or 0) - (trials['as run'].ap.mean or 0)
+        if gain <= _LEAST_GAIN and merge != own.protocol.merge:
+            rejected = RejectedMerge(asdict(merge), gain)
+            merge, merged = own.protocol.merge, unfiltered.aligned
+            trials['with merge'] = trials['as run']
     fitting = part(merged, choosing)
     best = {k: v['best_f1_score_thr'] for k, v in shape_scores(fitting).per_class.items()}
     # Rounding down keeps the detection that gave the best F1.
@@ -120,7 +138,8 @@ def tune_scored(scored: Scored, metric: str) -> Tuning:
         held_out=locate(names[~choosing].tolist()).scenes,
         by_score=by_score,
         by_merge=by_merge,
-        merge={'method': merge.method, 'iou_thr': merge.iou_thr} if merge else None,
+        merge=asdict(merge) if merge else None,
+        rejected=rejected,
         score_thr=score_thr,
         trials=trials,
         calibration=calibrate(fitting, part(merged, ~choosing)),

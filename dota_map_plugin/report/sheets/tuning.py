@@ -94,12 +94,24 @@ def calibration_line(found: Tuning) -> str:
 def config_advice(found: Tuning) -> list[str]:
     """The config lines, with comments that say what each is for."""
     *merge_line, score_line = found.config_lines()
-    lines = [f'# {calibration_line(found)}', '# For the dict(...) of the metric or the loop:']
-    if found.merge:
-        before, after = (found.trials[key].ap.mean or 0 for key in ('as run', 'with merge'))
-        advice = f'On the held-out scenes it made {Number(after - before, "+.4f")}'
-        advice += '.' if after - before > 5e-5 else ", so keep the run's own."
-        lines += [f'# The merge with the best {metric_name(found.metric)}. {advice}', *merge_line]
-    else:
-        lines.append('# No tiles are merged here, so there is no merge to choose.')
-    return [*lines, '# The scores with the best F1: for use, not for a benchmark.', score_line]
+    return [
+        f'# {calibration_line(found)}',
+        '# For the dict(...) of the metric or the loop:',
+        f'# {_merge_advice(found)}',
+        *merge_line,
+        '# The scores with the best F1: for use, not for a benchmark.',
+        score_line,
+    ]
+
+
+def _merge_advice(found: Tuning) -> str:
+    if not found.merge:
+        return 'No tiles are merged here, so there is no merge to choose.'
+    best = f'merge with the best {metric_name(found.metric)}'
+    if found.rejected:
+        gain = Number(found.rejected.gain, '+.4f')
+        return f"Keep the run's own merge. On the held-out scenes, the {best} made {gain}."
+    before, after = (found.trials[key].ap.mean or 0 for key in ('as run', 'with merge'))
+    if after == before:
+        return f"Keep the run's own merge. It is the {best}."
+    return f'The {best}. On the held-out scenes it made {Number(after - before, "+.4f")}.'

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from planted import ODD_NAMES, World, joined
 
-from dota_map_plugin import Detections, DotaMapError, Labels, evaluate, tune
+from dota_map_plugin import Detections, DotaMapError, Labels, evaluate, format_tables, tune
 from dota_map_plugin.tiling.names import scene_of
 
 
@@ -78,6 +78,27 @@ def test_a_merge_that_cannot_be_bettered_is_kept():
     tiles = replace(whole, images=tuple(f'{name}__1024__0___0' for name in whole.images))
     merge = dict(method='soft', iou_thr={'default': 0.15, 'ship': 0.4})
     assert tune(world.labels, tiles, merge=merge).merge == merge
+    assert 'own merge. It is' in format_tables(tune(world.labels, tiles, merge=merge))
+
+
+def test_a_merge_that_loses_on_the_held_out_scenes_is_not_the_printed_one():
+    """Boxes overlap by 0.25. In scene a both are ships, and in b the second is a false one."""
+    pair = [[50, 50, 40, 10, 0], [50, 56, 40, 10, 0]]
+    boxes = np.array([[x + 100 * k, *rest] for k in range(8) for x, *rest in pair] * 2, float)
+    names, scenes = np.full(32, 'ship'), np.repeat(list('ab'), 16)
+    real = (scenes == 'a') | (np.arange(32) % 2 == 0)
+    labels = Labels.from_arrays(boxes[real], names[real], scenes[real])
+    tiles = [f'{scene}__1024__0___0' for scene in scenes]
+    found = Detections.from_arrays(boxes, names, tiles, np.linspace(1, 0.5, 32))
+    tuned = tune(labels, found, merge=dict(method='nms', iou_thr=0.15))
+    *_, advice, merge_line, _, _ = format_tables(tuned).splitlines()
+    assert advice.startswith("# Keep the run's own merge. On the held-out scenes")
+    assert merge_line == "merge=dict(method='nms', iou_thr=0.15),"
+    assert tuned.rejected.merge != tuned.merge and tuned.rejected.gain <= 0
+    options = options_of(tuned.config_lines())
+    held_out = replace(on_scenes(found, tuned.held_out), complete=True)
+    last = tuned.trials['with merge and score_thr']
+    assert evaluate(labels, held_out, **options).mAP == pytest.approx(last.ap.mean)
 
 
 def test_the_best_f1_threshold_parts_hits_from_false_detections():
