@@ -33,6 +33,12 @@ LAYOUTS = {
 _FILE_NAME = re.compile(r'(task[12]|det)[_ -](.+)\.txt', re.IGNORECASE)
 # What file managers and browsers add to the name of a second copy.
 _COPY_MARK = re.compile(r'(.)( ?\(\d+\)|( -)? (copy|副本)( \(?\d+\)?)?)$', re.IGNORECASE)
+# How spreadsheets title a row of sums or means: alone, or as in 'Grand Total' and 'P1 Total'.
+_SUMMARY = re.compile(
+    r'(^|\s)((sub)?total[es]?|sum|average|avg|mean|count|summe|gesamt|(gesamt)?ergebnis'
+    r'|somme|итого?|合计|总计|小计|汇总|求和|平均值?|计数|合計|總計|総計|集計|합계)[:：]?$',
+    re.IGNORECASE,
+)
 _COORDINATE_DECIMALS = 4
 
 
@@ -76,7 +82,9 @@ def read_result_rows(files: Sequence[File], kind: str, context: Context) -> Rows
     layout = LAYOUTS[kind]
     rows = read_rows(files, layout, context)
     causes = map(_name_fault, rows.texts)
-    return rows.refuse_texts([c and f'the line {c}. {layout.remedy}' for c in causes], context)
+    rows = rows.refuse_texts([c and f'the line {c}. {layout.remedy}' for c in causes], context)
+    labelled = () if context.labels is None else context.labels.images
+    return rows.refuse_texts([_summary_fault(text, labelled) for text in rows.texts], context)
 
 
 def task_texts(detections: Detections, task: int) -> dict[str, bytes]:
@@ -113,6 +121,16 @@ def _name_fault(text: str) -> str:
         return 'lacks a field, so it may be cut off'
     numbers = [word for word in fields_of(text)[1:] if is_number(word)]
     return 'has too many numbers' if len(numbers) > 1 or not all(map(str.isdigit, numbers)) else ''
+
+
+def _summary_fault(text: str, labelled: Sequence[str]) -> str:
+    """A row of sums has the form of a detection. Only its name tells it from one."""
+    if not _SUMMARY.search(text) or text in labelled:
+        return ''
+    return (
+        f"{text[:60]!r} looks like a spreadsheet's summary row, not a scene. Remove the line or, "
+        'if it is a scene, write its name with the extension of its image.'
+    )
 
 
 def _refuse_second_files(rows: Rows, names: Sequence[str], image_ids: np.ndarray) -> None:

@@ -6,6 +6,7 @@ from shapes import Q, found_ships, random_run, seeds, ships
 from dota_map_plugin import (
     Detections,
     DotaMapError,
+    Labels,
     evaluate,
     iou,
     read_detections,
@@ -54,6 +55,24 @@ def test_one_ship_however_it_is_saved(put, name, content):
 def test_a_bad_line_is_named(put, line, cause):
     with pytest.raises(DotaMapError, match=f'Task1_ship.txt:2: .*{cause}'):
         read_detections(put('Task1_ship.txt', f'P1 {ROW}\n{line}'))
+
+
+@pytest.mark.parametrize(
+    'title', ['Total', 'TOTAL:', '"Grand Total"', 'P1 Total', 'Average', '合计']
+)
+def test_a_spreadsheets_summary_row_is_no_scene(put, dota_map, tmp_path, title):
+    path = put('run/Task1_ship.txt', f'P1 {ROW}\nP1 {ROW}\n{title} 1.8 0 0 40 0 40 20 0 20\n')
+    run = dota_map('submit', path, tmp_path / 'out')
+    assert run.status == 1 and 'Task1_ship.txt:3' in run.err and 'summary row' in run.err
+    assert not (tmp_path / 'out').exists()
+
+
+def test_a_scene_may_have_the_name_of_a_summary_row(put):
+    path = put('Task1_ship.txt', f'Total.png {ROW}\nsummit {ROW}\nnew_total {ROW}')
+    assert read_detections(path).images == ('Total', 'new_total', 'summit')
+    labels = Labels.from_arrays([Q], ['ship'], ['Total'])
+    path.write_text(f'Total {ROW}')
+    assert read_detections(path, labels=labels).images == ('Total',)
 
 
 def test_quads_in_a_task_2_file_are_refused(put):
