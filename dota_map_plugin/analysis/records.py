@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 import numpy as np
@@ -36,7 +37,7 @@ class JsonRecord:
 
     def save(self, path: PathLike) -> None:
         """Write the record as JSON."""
-        write_json(path, self.to_dict())
+        write_json(Path(path).expanduser(), self.to_dict())
 
 
 def class_mean(values: np.ndarray) -> np.ndarray:

@@ -53,7 +53,7 @@ def convert(
         measured = measure(labels.images, images_for(labels.files, context), context)
         labels = replace(labels, image_facts={**labels.image_facts, **measured})
     labels, losses = _reshaped(labels, shape)
-    output = writers[to](labels, Path(out), shape, context)
+    output = writers[to](labels, Path(out).expanduser(), shape, context)
     if to in ('yolo', 'coco') and not context.classes:
         losses.append(
             f'Class ids follow the {len(labels.classes)} classes of these labels. '

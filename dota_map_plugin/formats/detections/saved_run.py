@@ -29,7 +29,7 @@ _FACTS = ('classes', 'images', 'views', 'oriented', 'complete', 'run')
 def save_detections(detections: Detections, path: PathLike) -> None:
     """Write detections to an `.npz` file that `read_detections` opens whole."""
     facts = json.dumps({name: getattr(detections, name) for name in _FACTS})
-    with replacing(path) as (draft,), open(draft, 'wb') as file:
+    with replacing(Path(path).expanduser()) as (draft,), open(draft, 'wb') as file:
         np.savez(
             file,
             format_version=FORMAT_VERSION,

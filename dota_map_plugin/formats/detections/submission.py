@@ -25,7 +25,7 @@ def write_submission(detections: Detections, folder: PathLike) -> list[Path]:
     if not detections.images:
         raise DotaMapError('There are no detections to submit. Check the run that made them.')
     tasks = (1, 2) if detections.oriented else (2,)
-    paths = [Path(folder) / f'Task{task}.zip' for task in tasks]
+    paths = [Path(folder).expanduser() / f'Task{task}.zip' for task in tasks]
     with replacing(*paths) as drafts:
         for task, draft in zip(tasks, drafts):
             # Servers have refused empty class files.

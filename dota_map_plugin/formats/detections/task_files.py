@@ -102,7 +102,7 @@ def task_texts(detections: Detections, task: int) -> dict[str, bytes]:
 
 def write_task_files(detections: Detections, folder: PathLike) -> list[Path]:
     """Write Task 1 files, or Task 2 files for a horizontal detector."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     texts = task_texts(detections, 1 if detections.oriented else 2)
     present = files_in(folder, ('.txt',)) if folder.is_dir() else []
     others = [path.name for path in present if kind_and_class(path.name) and path.name not in texts]

@@ -46,7 +46,7 @@ def write_report(
         img_dir: One or several folders of the scenes' images, to draw the boxes on.
         tile_labels: The labels of the run's tiles, to start from MMRotate's own number.
     """
-    path = Path(path)
+    path = Path(path).expanduser()
     check_choice(f'The ending of {path}', path.suffix.lower(), ('.html', '.htm'))
     files = find_images(img_dir) if img_dir else None
     scored = Scored.of(labels, detections, protocol, **scoring_options)

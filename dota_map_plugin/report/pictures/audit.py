@@ -32,7 +32,7 @@ _OUR_PICTURE = re.compile(r'(scene|finding-\d{3})-.*\.check\.jpg')
 def draw_audit(checked: Checked, folder: PathLike) -> tuple[int, int]:
     """Write the pictures in place of an earlier check's. Returns how many scenes and findings."""
     audit, labels, images = checked
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     if folder.resolve() in {path.resolve() for path in {own.parent for own in images.values()}}:
         raise DotaMapError(f"{folder} holds the data set's images. Draw into another folder.")
     # For each scene, the name of each picture and the quad to look at, if there is one.

@@ -73,7 +73,7 @@ def plot_curves(
         for place, panel in enumerate(panels):
             axes = picture.add_subplot(rows, columns, place + 1)
             _draw(axes, panel, place % columns == 0, place + columns >= len(panels))
-        with replacing(path) as (draft,):
+        with replacing(Path(path).expanduser()) as (draft,):
             picture.savefig(draft, format=suffix[1:], dpi=150)
 
 

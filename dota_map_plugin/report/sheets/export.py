@@ -43,7 +43,7 @@ def format_tables(record: Record, style: str = 'text') -> str:
 def save_tables(record: Record, paths: Iterable[PathLike]) -> None:
     """Write the tables to each path, in the style that its ending names."""
     contents = {}
-    for path in map(Path, paths):
+    for path in (Path(path).expanduser() for path in paths):
         check_choice(f'The ending of {path}', path.suffix.lower(), _SUFFIX_STYLES)
         style = _SUFFIX_STYLES[path.suffix.lower()]
         encoding = 'utf-8-sig' if style == 'csv' else 'utf-8'  # Excel needs the mark.
