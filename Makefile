@@ -9,7 +9,7 @@ PIP = $(BIN)/python -m pip install --quiet --no-warn-conflicts
 export PYTHONNOUSERSITE = 1
 export PIP_ROOT_USER_ACTION = ignore
 
-.PHONY: help env env-upstream demo lint test test-upstream benchmark devkit litert
+.PHONY: help env env-upstream demo lint test test-upstream test-installs benchmark devkit litert
 
 help:  ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' Makefile
@@ -34,6 +34,9 @@ test: lint  ## Lint, then run all tests; ARGS go to pytest
 
 test-upstream: env-upstream  ## Run the engine's and the configs' tests on OpenMMLab's own releases
 	$(UPSTREAM_ENV)/bin/python -m pytest tests/engine tests/configs $(ARGS)
+
+test-installs: env  ## Install into fresh environments and run there; needs git and the network
+	$(BIN)/python -m pytest tests/installs/check_*.py $(ARGS)
 
 benchmark: devkit  ## Time us beside the peers; ARGS go to tools/benchmark
 	$(PIP) hotcoco powerboxes
