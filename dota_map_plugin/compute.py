@@ -11,7 +11,7 @@ import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Callable, Iterable, TypeVar
 
@@ -55,7 +55,14 @@ def kernel(function: Function) -> Function:
     # numba tries the package's folder and then the user's. With neither, each run compiles.
     with suppress(RuntimeError):
         compiled.enable_caching()
+        compiled._cache.save_overload = partial(_unless_full, compiled._cache.save_overload)
     return compiled
+
+
+def _unless_full(save: Callable[..., None], *compiled: Any) -> None:
+    """A home folder over its quota costs the cache, not the run. numba has no option for this."""
+    with suppress(OSError):
+        save(*compiled)
 
 
 @lru_cache(maxsize=None)

@@ -35,6 +35,16 @@ def check_choice(what: str, value: object, choices: Iterable[object]) -> None:
         raise DotaMapError(f'{what} cannot be {value!r}. Choose from: {listing(choices, 20)}.')
 
 
+def check_options(owner: str, given: Iterable[str], known: Iterable[str]) -> None:
+    """Refuse an option that `owner` does not have."""
+    known = list(dict.fromkeys(known))
+    for key in sorted(set(given) - set(known))[:1]:
+        raise DotaMapError(
+            f"{owner} has no option '{key}'.{did_you_mean(key, known)} "
+            f'Its options are: {listing(known, 40)}.'
+        )
+
+
 def check_fraction(what: str, value: object) -> float:
     """Refuse a setting that is not a number from 0 to 1."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import uuid
 from contextlib import contextmanager, suppress
@@ -35,25 +36,43 @@ def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
 
 @contextmanager
 def replacing(*paths: PathLike) -> Iterator[list[Path]]:
-    """Yield a draft path for each of `paths`. They take their places only once all are written."""
-    targets = [Path(path) for path in paths]
-    drafts = [path.with_name(f'.{path.name[:48]}.{uuid.uuid4().hex[:12]}.part') for path in targets]
+    """Yield a draft path for each of `paths`. They take their places only once all are written.
+
+    A link is followed. A device or a pipe is its own draft: renaming over it would destroy it.
+    """
+    places = [Path(path).expanduser() for path in paths]
+    drafts, moves = [], {}
     try:
-        for folder in {path.parent for path in targets}:
+        for place in places:
+            if place.is_dir():
+                raise DotaMapError(f'{place} is a folder. Name a file.')
+            if place.exists() and not place.is_file():
+                drafts.append(place)
+                continue
+            target = Path(os.path.realpath(place)) if place.is_symlink() else place
+            drafts.append(target.with_name(f'.{target.name[:48]}.{uuid.uuid4().hex[:12]}.part'))
+            moves[drafts[-1]] = target
+        for folder in {target.parent for target in moves.values()}:
             folder.mkdir(parents=True, exist_ok=True)
         yield drafts
-        for draft, target in zip(drafts, targets):
+        for draft, target in moves.items():
             draft.replace(target)
     except OSError as error:
-        place = targets[0] if len(targets) == 1 else targets[0].parent
-        raise DotaMapError(
-            f'{place}: cannot be written ({error.strerror or error}). '
-            'Free some space, or choose another place.'
-        ) from error
+        raise unwritable(places[0] if len(places) == 1 else places[0].parent, error) from error
     finally:
-        for draft in drafts:
+        for draft in moves:
             with suppress(OSError):
                 draft.unlink()
+
+
+def unwritable(place: PathLike, error: OSError) -> DotaMapError:
+    """The error for output that cannot be written."""
+    cause, remedy = error.strerror or error, 'Choose another place.'
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        remedy = 'Free some space, or choose another place.'
+    elif error.errno in (errno.EEXIST, errno.ENOTDIR):
+        cause = 'a file stands where a folder is needed'
+    return DotaMapError(f'{place}: cannot be written ({cause}). {remedy}')
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:

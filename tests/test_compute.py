@@ -45,6 +45,13 @@ def test_ranks_that_start_at_once_compile_once_and_say_so(read_only_install):
     assert read_only_install('cache').communicate() == ('0.5\n', '')
 
 
+def test_it_works_on_a_full_disk(tmp_path):
+    full = 'import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))'
+    environment = dict(os.environ, NUMBA_CACHE_DIR=str(tmp_path))
+    command = [sys.executable, '-B', '-c', f'{full}\n{ONE_IOU}']
+    assert subprocess.check_output(command, env=environment, text=True) == '0.5\n'
+
+
 def test_a_changed_helper_never_leaves_stale_code(read_only_install, tmp_path):
     assert read_only_install('cache').communicate()[0] == '0.5\n'
     boxes = tmp_path / 'dota_map_plugin/geometry/boxes.py'

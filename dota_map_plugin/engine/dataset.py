@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Mapping, Sequence
@@ -11,8 +12,9 @@ from mmengine.dataset import BaseDataset
 from mmengine.registry import DATASETS
 from platformdirs import user_cache_path
 
-from ..errors import DotaMapError, listing
+from ..errors import DotaMapError, check_options, listing
 from ..files import PathLike, Paths
+from ..formats.class_files import read_classes
 from ..formats.images.reading import image_size
 from ..formats.reading import read_labels
 from ..formats.scenes.folders import find_scenes
@@ -29,7 +31,8 @@ from .records import VIEW_KEY
 from .transforms import for_tiles
 
 # These arrive from the dataset that a config inherits, and describe its tiles on disk.
-_INHERITED_KEYS = ('ann_file', 'backend_args', 'data_prefix', 'diff_thr', 'img_suffix')
+_INHERITED_KEYS = ('ann_file', 'backend_args', 'data_prefix', 'diff_thr', 'img_shape', 'img_suffix')
+_BASE_OPTIONS = ('filter_cfg', 'indices', 'lazy_init', 'max_refetch', 'serialize_data')
 _NO_OBJECTS = (np.empty((0, 8)), np.empty(0, np.int32), np.empty(0, bool))
 
 
@@ -63,6 +66,8 @@ class DOTASceneDataset(BaseDataset):
         **base_options: Any,
     ) -> None:
         ignored = [key for key in _INHERITED_KEYS if base_options.pop(key, None)]
+        own = list(inspect.signature(DOTASceneDataset).parameters)[:-1]
+        check_options('DOTASceneDataset', base_options, [*own, *_BASE_OPTIONS])
         if ignored:
             logger().info(f'DOTASceneDataset ignores the inherited {listing(ignored)}.')
         self.tiling, self.views = Tiling.of(size, stride, keep), make_views(scales, flips, turns)
@@ -71,7 +76,7 @@ class DOTASceneDataset(BaseDataset):
         self.cache_dir = None if test_mode else _cache_folder(cache_dir)
 
         metainfo = dict(metainfo or {})
-        declared = class_list(metainfo.get('classes') or ())
+        declared = read_classes(metainfo['classes'])[0] if metainfo.get('classes') else ()
         self.labels: Labels | None = None
         if self.folders.label_paths:
             labels = read_labels(
@@ -128,6 +133,9 @@ class DOTASceneDataset(BaseDataset):
         tiles = self.data_list
         if not self.test_mode and (self.filter_cfg or {}).get('filter_empty_gt'):
             tiles = [tile for tile in tiles if not tile['objects'][2].all()]
+            logger().info(
+                f'filter_empty_gt skips {len(self.data_list) - len(tiles):,} empty tiles.'
+            )
             if not tiles:
                 raise DotaMapError('No tile holds an object to train on. Run `dota-map check`.')
         if self.cache_dir:

@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Any, Iterator, Mapping
 
 from mmengine.logging import MessageHub, MMLogger
-from mmengine.runner import CheckpointLoader
 
-from ..errors import DotaMapError, listing
+from ..errors import DotaMapError
 from ..files import files_in
 from ..formats.scenes.folders import find_scenes
-from ..structures.classes import class_ids_in, class_list
 from ..tiling.names import scene_of
 
 
@@ -54,12 +52,19 @@ def inner_datasets(config: Any) -> Iterator[Mapping[str, Any]]:
             yield from inner_datasets(dataset)
 
 
+def annotation_path(dataset: Mapping[str, Any]) -> Path | None:
+    """Where a stock dataset's config says that its labels are."""
+    if type_name(dataset) == 'DOTASceneDataset' or not isinstance(dataset.get('ann_file'), str):
+        return None
+    return Path(dataset.get('data_root') or '', dataset['ann_file'])
+
+
 def labels_are_resized() -> bool:
     """Whether the pipeline resizes its labels, while predictions come at the original size."""
     dataset = next(inner_datasets(setting(f'{stage()}_dataloader')), {})
     steps = [type_name(step) for step in dataset.get('pipeline') or () if step]
     loaders = [k for k, name in enumerate(steps) if name in ('LoadAnnotations', 'LoadTileLabels')]
-    return bool(loaders) and 'Resize' in steps[loaders[0] :]
+    return bool(loaders) and any('Resize' in name for name in steps[loaders[0] :])
 
 
 def training_scenes() -> set[str]:
@@ -70,45 +75,11 @@ def training_scenes() -> set[str]:
             if type_name(dataset) == 'DOTASceneDataset':
                 paths = map(dataset.get, ('data_root', 'img_dir', 'ann_dir', 'scenes'))
                 names.update(find_scenes(*paths).images)
-            elif dataset.get('ann_file'):
-                folder = Path(dataset.get('data_root') or '', dataset['ann_file'])
+            elif folder := annotation_path(dataset):
                 names.update(scene_of(path.stem) for path in files_in(folder, ('.txt',)))
         except (DotaMapError, OSError):
             continue  # A machine that only tests need not have the training data.
     return names
-
-
-def model_classes(declared: tuple[str, ...]) -> tuple[str, ...]:
-    """The class that each of the model's label numbers stands for.
-
-    That is the order it was trained in, where the run or the checkpoint records one.
-    """
-    trained = _trained_classes()
-    if not trained or trained == declared:
-        return declared
-    shared = int((class_ids_in(declared, trained) >= 0).sum())
-    if shared < min(len(declared), len(trained)):
-        raise DotaMapError(
-            f'The model was trained on {listing(trained, 20)}, but the dataset declares '
-            f"{listing(declared, 20)}. Set the dataset's metainfo to the model's classes. If they "
-            "were only renamed, list the new names in the model's order, as model_classes=[...]."
-        )
-    if declared:
-        logger().warning(
-            f"The model's class order ({listing(trained)}) is not the dataset's "
-            f"({listing(declared)}). Predictions are named by the model's."
-        )
-    return trained
-
-
-def _trained_classes() -> tuple[str, ...]:
-    meta = MessageHub.get_current_instance().get_info('dataset_meta') if stage() else None
-    if meta is None and setting('load_from'):
-        checkpoint = CheckpointLoader.load_checkpoint(setting('load_from'), 'cpu', 'silent')
-        meta = checkpoint.get('meta') or {}
-        meta = meta.get('dataset_meta') or meta
-    # Checkpoints converted from MMRotate 0.x spell the key in capitals.
-    return class_list((meta or {}).get('classes') or (meta or {}).get('CLASSES') or ())
 
 
 @lru_cache(maxsize=1)

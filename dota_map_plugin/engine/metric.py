@@ -11,7 +11,7 @@ from mmengine.dist import broadcast_object_list, collect_results, get_world_size
 from mmengine.evaluator import BaseMetric
 from mmengine.registry import METRICS
 
-from ..errors import DotaMapError, did_you_mean, listing
+from ..errors import DotaMapError, check_options, listing
 from ..files import PathLike, Paths
 from ..formats.reading import read_labels
 from ..formats.scenes.folders import images_beside
@@ -25,7 +25,7 @@ from ..structures import Detections, Labels
 from ..structures.classes import ClassList, PerClass, class_ids_in, class_list
 from ..tiling.merging import MergeLike
 from ..tiling.names import is_tile, scene_of
-from . import experiment, outputs, records
+from . import class_order, experiment, outputs, records
 from .records import Record
 
 # A config's dict is merged over the inherited one, so these arrive from DOTAMetric and CocoMetric.
@@ -119,7 +119,7 @@ class DOTAMapMetric(BaseMetric):
             self._start()
         with_labels = self.labels is None and not self._only_exports
         for sample in data_samples:
-            self._check_name(records.image_name(records.image_path(sample)))
+            self._check_image(records.image_path(sample))
             record = records.to_record(sample, with_labels, self._labels_resized)
             label_ids, count = record.found.label_ids, len(self._model_classes)
             if len(label_ids) and not 0 <= label_ids.min() <= label_ids.max() < count:
@@ -136,13 +136,14 @@ class DOTAMapMetric(BaseMetric):
         self.results: list[Record] = []
         metrics: list[dict[str, float]] = [{}]
         if is_main_process():
-            unique = records.each_once([record for share in shares for record in share], size)
+            unique = records.each_once([record for share in shares for record in share])
             del shares
-            metrics = [{f'{self.prefix}/{k}': v for k, v in self.compute_metrics(unique).items()}]
+            found = self.compute_metrics(unique, size)
+            metrics = [{f'{self.prefix}/{name}': value for name, value in found.items()}]
         broadcast_object_list(metrics)
         return metrics[0]
 
-    def compute_metrics(self, results: list[Record]) -> dict[str, float]:
+    def compute_metrics(self, results: list[Record], size: int | None = None) -> dict[str, float]:
         """Save, export and score one record of each image. It empties `results`."""
         if not results:
             raise DotaMapError("The dataset is empty. Check the dataloader's paths.")
@@ -150,16 +151,23 @@ class DOTAMapMetric(BaseMetric):
         results.clear()  # The records take as much memory as the detections.
         self.detections, self.result = detections, None
         folder = outputs.test_folder(self.prefix)
+        whole = size in (None, len(detections.images))
         try:
             if folder:
                 outputs.save_run(detections, folder)
+            if not whole:
+                raise DotaMapError(
+                    f'The dataset has {size:,} items, but predictions came for '
+                    f'{len(detections.images):,} different images. Use DefaultSampler and '
+                    'drop_last=False, and list each image once.'
+                )
             if self.format_only:
                 outputs.export(detections, Path(self.outfile_prefix or folder or '.'))
         finally:
             # A full disk must not cost the score as well.
-            if labels is not None and (len(labels) or not self.format_only):
+            if whole and labels is not None and (len(labels) or not self.format_only):
                 self.result = evaluate(labels, detections, protocol, device=self.device)
-                outputs.log_result(self.result, detections)
+                outputs.log_result(self.result)
         if self.result is None or labels is None:
             experiment.logger().info('There is no labelled object, so nothing is scored.')
             return {}
@@ -175,7 +183,8 @@ class DOTAMapMetric(BaseMetric):
         """The checkpoint and the config are known only once the run has begun."""
         if self._dataset_meta is None:
             self.dataset_meta = {}
-        self._settle(self._given_classes or experiment.model_classes(self._declared))
+        self._settle(self._given_classes or class_order.model_classes(self._declared))
+        self._paths: dict[str, str] = {}
         self._labels_resized = experiment.labels_are_resized()
         if not self._model_classes:
             raise DotaMapError(
@@ -191,11 +200,15 @@ class DOTAMapMetric(BaseMetric):
         labelled = () if self.labels is None else self.labels.classes
         self._protocol = choose_protocol(self.options, {}, self._classes, labelled)
         if self._classes:
-            self._protocol.check_classes(self._classes)
+            self._protocol.check_classes(self._classes, labelled)
         if self._classes and self.labels is not None:
             shared_classes(self.labels, self._classes, True, self._protocol)
 
-    def _check_name(self, name: str) -> None:
+    def _check_image(self, path: str) -> None:
+        name = records.image_name(path)
+        by_name = self.labels is not None or self.format_only
+        if self._paths.setdefault(name, path) != path and by_name and not is_tile(name):
+            raise DotaMapError(f'{path} and {self._paths[name]} have one name. Rename one of them.')
         scene = scene_of(name) if self.merges else name
         if self.labels is not None and scene not in self._scenes:
             check_scenes(self.labels, [scene])
@@ -210,12 +223,13 @@ class DOTAMapMetric(BaseMetric):
     def _gather(self, results: list[Record]) -> tuple[Labels | None, Detections, Protocol]:
         labels, protocol = self.labels, self._protocol
         from_pipeline = labels is None and not self._only_exports
-        names = records.names_of(results, labelled_by_name=not from_pipeline)
+        names = records.names_of(results, merged=self.merges and not from_pipeline)
         detections = records.to_detections(results, names, self._model_classes, self._classes)
         run = {
             'checkpoint': experiment.setting('load_from') if experiment.stage() == 'test' else None,
             'tiling': (self._dataset_meta or {}).get('tiling'),
             'dropped_boxes': sum(len(record.scores) for record in results) - len(detections),
+            'trained_scenes': len(set(map(scene_of, names)) & experiment.training_scenes()),
             'scoring': self.options,
         }
         if run['dropped_boxes']:
@@ -224,7 +238,8 @@ class DOTAMapMetric(BaseMetric):
                 'The model may have diverged.'
             )
         if from_pipeline:
-            labels = records.to_labels(results, names, self._declared or self._classes)
+            numbered = class_order.as_numbered(self._declared or self._classes, experiment.stage())
+            labels = records.to_labels(results, names, numbered)
             if labels.difficult.any():
                 protocol = replace(protocol, difficult='ignored')
             if any(record.found.width == 8 for record in results):
@@ -238,11 +253,7 @@ def metric_options() -> list[str]:
 
 
 def _check_inherited(keys: Mapping[str, Any]) -> None:
-    for key in sorted(set(keys) - _INHERITED_KEYS):
-        raise DotaMapError(
-            f"DOTAMapMetric has no option '{key}'.{did_you_mean(key, metric_options())} "
-            f'Its options are: {listing(metric_options(), 30)}.'
-        )
+    check_options('DOTAMapMetric', set(keys) - _INHERITED_KEYS, metric_options())
     if keys:
         experiment.logger().info(
             f'DOTAMapMetric ignores the inherited {listing(sorted(keys), 20)}.'

@@ -11,10 +11,10 @@ from mmengine.visualization import Visualizer
 
 from ..files import Paths
 from ..formats.detections import saved_run
+from ..report.page.writing import write_report
 from ..report.text.result import result_text
 from ..scoring.result import Result
 from ..structures import Detections, Labels
-from ..tiling.names import scene_of
 from ..tiling.submitting import submit
 from . import experiment
 
@@ -50,16 +50,9 @@ def export(detections: Detections, folder: Path) -> None:
         experiment.logger().info(f'Wrote the submission {path}')
 
 
-def log_result(result: Result, detections: Detections) -> None:
-    """Log the table, and whether the score is on scenes that the model has seen."""
+def log_result(result: Result) -> None:
+    """Log the table."""
     experiment.logger().info(f'\n{result_text(result)}')
-    scored = set(map(scene_of, detections.images))
-    seen = len(scored & experiment.training_scenes())
-    if seen:
-        experiment.logger().warning(
-            f'Going by their names, this experiment also trains on {seen:,} of the '
-            f'{len(scored):,} scored scenes. Expect a lower score on unseen ones.'
-        )
 
 
 def save_result(result: Result, folder: Path) -> None:
@@ -72,8 +65,6 @@ def save_report(
     labels: Labels, detections: Detections, result: Result, folder: Path, img_dir: Paths | None
 ) -> None:
     """Write the page that explains the result."""
-    from ..report.page.writing import write_report  # It loads matplotlib.
-
     page = folder / 'report.html'
     write_report(labels, detections, page, img_dir=img_dir, protocol=result.protocol)
     experiment.logger().info(f'Wrote the report to {page}')

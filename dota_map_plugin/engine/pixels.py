@@ -15,13 +15,19 @@ from mmengine.dist import get_rank, get_world_size
 from ..compute import in_threads
 from ..errors import DotaMapError
 from ..files import replacing
-from ..formats.images.reading import unreadable
+from ..formats.images.reading import image_size, read_image, unreadable
 from ..progress import progress_bar
 from .experiment import logger
+
+# OpenCV refuses a BMP of more, and any file of twice as much. Our own reader gives equal pixels.
+_OPENCV_BYTES = 2**30
 
 
 def decode(path: Path) -> np.ndarray:
     """A scene as BGR, by the decoder that MMRotate's own pipelines use."""
+    width, height = image_size(path)
+    if max(3 * width * height, path.stat().st_size) >= _OPENCV_BYTES:
+        return read_image(path)[..., ::-1]
     try:
         pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
     except (OSError, cv2.error) as error:
@@ -35,10 +41,10 @@ def cached_pixels(path: Path, folder: Path) -> np.ndarray:
     """A scene from the cache in `folder`. It is decoded if it is not there as it now is."""
     entry = _entry(path, folder)
     if not entry.exists():
-        source = entry.name.partition('-')[0]
-        with FileLock(folder / f'{source}.lock'):
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(entry.with_name('lock')):
             if not entry.exists():
-                for stale in [*folder.glob(f'{source}-*'), *folder.glob(f'.{source}-*')]:
+                for stale in [*entry.parent.glob('*.npy*')]:
                     stale.unlink()
                 with replacing(entry) as (draft,), open(draft, 'wb') as file:
                     np.save(file, decode(path))
@@ -77,4 +83,4 @@ def _entry(path: Path, folder: Path) -> Path:
     state = path.stat()
     parts = (path.absolute(), (state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns))
     source, version = (hashlib.sha256(ascii(part).encode()).hexdigest()[:20] for part in parts)
-    return folder / f'{source}-{version}.npy'
+    return folder / source / f'{version}.npy'

@@ -87,26 +87,19 @@ def to_record(sample: Mapping[str, Any], with_labels: bool, labels_resized: bool
     return Record(path, str(view), boxes(found), _array(found['scores']), objects)
 
 
-def each_once(records: Sequence[Record], expected: int) -> list[Record]:
+def each_once(records: Sequence[Record]) -> list[Record]:
     """The records in a fixed order, without the repeats that even out the ranks."""
     unique = {(record.name, record.view, record.path): record for record in records}
-    if len(unique) != expected:
-        raise DotaMapError(
-            f'The dataset has {expected:,} items, but predictions came for {len(unique):,} '
-            'different images. Use DefaultSampler and drop_last=False, and list each image once.'
-        )
     return [unique[key] for key in sorted(unique)]
 
 
-def names_of(records: Sequence[Record], labelled_by_name: bool) -> tuple[str, ...]:
+def names_of(records: Sequence[Record], merged: bool) -> tuple[str, ...]:
     """The images' names. Two images of one name go by their paths, unless they are to be merged."""
     names = [record.name for record in records]
     counts = Counter(zip(names, (record.view for record in records)))
     for place, record in enumerate(records):
-        if counts[record.name, record.view] > 1 and not labelled_by_name:
+        if counts[record.name, record.view] > 1 and not (merged and is_tile(record.name)):
             names[place] = record.path
-        elif counts[record.name, record.view] > 1 and not is_tile(record.name):
-            raise DotaMapError(f'{record.path} has the name of another image. Rename one of them.')
     return tuple(names)
 
 

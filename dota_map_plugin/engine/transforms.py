@@ -103,7 +103,7 @@ def for_tiles(pipeline: Sequence[Any]) -> list[Any]:
 def resize_of(pipeline: Sequence[Any]) -> int | None:
     """The side that the pipeline's `Resize` gives a square image, if it has one."""
     scales = [
-        s.get('scale') for s in pipeline if isinstance(s, Mapping) and type_name(s) == 'Resize'
+        s.get('scale') for s in pipeline if isinstance(s, Mapping) and 'Resize' in type_name(s)
     ]
     return int(np.min(scales[0])) if scales and scales[0] else None
 

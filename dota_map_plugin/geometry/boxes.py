@@ -17,13 +17,21 @@ from ..errors import DotaMapError
 _HORIZONTAL_CORNERS = [0, 1, 2, 1, 2, 3, 0, 3]
 
 
+def as_numbers(what: str, values: ArrayLike) -> np.ndarray:
+    """A float64 array of what a caller gave."""
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise DotaMapError(f'{what} must be numbers, in rows of one length ({error}).') from error
+
+
 def to_quads(boxes: ArrayLike) -> np.ndarray:
     """(N, 8) float64 quads, from boxes that are 8, 5 or 4 wide.
 
     >>> to_quads([[10, 5, 20, 10, 0]]).tolist()
     [[0.0, 0.0, 20.0, 0.0, 20.0, 10.0, 0.0, 10.0]]
     """
-    array = np.asarray(boxes, dtype=np.float64)
+    array = as_numbers('Boxes', boxes)
     if array.shape == (0,):
         return np.empty((0, 8))
     if array.ndim != 2 or array.shape[1] not in (4, 5, 8):

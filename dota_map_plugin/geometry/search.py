@@ -16,7 +16,6 @@ Output = TypeVar('Output')
 
 _FAN_BITS = 3
 _FAN = 1 << _FAN_BITS
-_CURVE_PIXELS = 4.0
 _PAIRS_A_BLOCK = 1 << 16
 
 
@@ -31,7 +30,11 @@ class Index(NamedTuple):
 
 def build_index(hulls: np.ndarray, groups: np.ndarray) -> Index:
     """Index (N, 4) hulls. `groups` is int64, below 2**31."""
-    order = np.argsort(_curve_keys(hulls, groups, np.empty(len(hulls), np.int64)))
+    # The curve's step follows the boxes, whatever their unit.
+    sample = hulls[:: len(hulls) // 64 + 1]
+    widths = sorted((sample[:, 2] - sample[:, 0]).tolist()) or [1.0]
+    step = max(widths[len(widths) // 2] / 4, 1e-9)
+    order = np.argsort(_curve_keys(hulls, groups, step, np.empty(len(hulls), np.int64)))
     counts = [len(hulls)]
     while counts[-1] > 1:
         counts.append(-(-counts[-1] // _FAN))
@@ -128,7 +131,7 @@ def _first_place(groups: np.ndarray, group: int) -> int:
 @inlined
 def _spread_bits(position: float) -> int:
     # Far positions wrap around, which only makes the tree less tight.
-    bits = np.int64(position / _CURVE_PIXELS) & 0xFFFF
+    bits = np.int64(position) & 0xFFFF
     bits = (bits | bits << 8) & 0x00FF00FF
     bits = (bits | bits << 4) & 0x0F0F0F0F
     bits = (bits | bits << 2) & 0x33333333
@@ -136,10 +139,10 @@ def _spread_bits(position: float) -> int:
 
 
 @kernel
-def _curve_keys(hulls: np.ndarray, groups: np.ndarray, out: np.ndarray) -> np.ndarray:
+def _curve_keys(hulls: np.ndarray, groups: np.ndarray, step: float, out: np.ndarray) -> np.ndarray:
     for row in range(len(hulls)):
-        x = _spread_bits(0.5 * (hulls[row, 0] + hulls[row, 2]))
-        y = _spread_bits(0.5 * (hulls[row, 1] + hulls[row, 3]))
+        x = _spread_bits((hulls[row, 0] + hulls[row, 2]) / (2 * step))
+        y = _spread_bits((hulls[row, 1] + hulls[row, 3]) / (2 * step))
         out[row] = groups[row] << 32 | y << 1 | x
     return out
 

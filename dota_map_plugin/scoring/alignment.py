@@ -32,6 +32,7 @@ class Aligned:
 
 def align(labels: Labels, detections: Detections, protocol: Protocol) -> Aligned:
     """Merge tiles, drop what the protocol leaves out, and meet scenes and classes by name."""
+    protocol.check_classes(detections.classes, labels.classes)
     classes, notes = shared_classes(labels, detections.classes, detections.complete, protocol)
     places = {name: place for place, name in enumerate(labels.images)}
     tiles = 0
@@ -46,6 +47,12 @@ def align(labels: Labels, detections: Detections, protocol: Protocol) -> Aligned
     check_scenes(labels, detections.images)
     if any(map(is_tile, detections.images)):
         notes.append("Tiles are scored one by one, so this is not the benchmark's number.")
+
+    if seen := detections.run.get('trained_scenes'):
+        notes.append(
+            f'Going by their names, the experiment also trains on {seen} of these scenes. '
+            'Expect a lower score on unseen ones.'
+        )
 
     scenes = sorted(set(detections.images if detections.complete else labels.images))
     labels = labels.take_images([places[name] for name in scenes]).with_classes(classes)

@@ -73,8 +73,10 @@ class Protocol:
             changes['ignore_classes'] = class_list(options['ignore_classes'])
         return replace(self, **changes)
 
-    def check_classes(self, classes: tuple[str, ...]) -> None:
-        """Refuse per-class settings that name another class than these."""
+    def check_classes(self, classes: tuple[str, ...], labelled: tuple[str, ...]) -> None:
+        """Refuse settings that name a class which neither the detector nor the labels have."""
+        classes = tuple(dict.fromkeys(classes + labelled))
+        per_class('ignore_classes', dict.fromkeys(self.ignore_classes, 0.0), classes, 0.0)
         per_class('score_thr', self.score_thr or 0.0, classes, 0.0)
         (self.merge or Merge()).thresholds(classes, oriented=True)
 
@@ -137,7 +139,9 @@ def storable_options(**options: Any) -> dict[str, Any]:
     record = replace(protocol, name='any').updated(given).to_dict()
     record['merge'] = record['merge'] or 'none'
     record['protocol'] = protocol.name if protocol in PROTOCOLS.values() else protocol.to_dict()
-    return {key: record[key] for key in given}
+    # A recorded protocol brings its own, which an export must follow too.
+    brought = ['merge', 'score_thr'] if isinstance(record['protocol'], dict) else []
+    return {key: record[key] for key in [*given, *brought]}
 
 
 def _implied(declared: Sequence[str], labelled: Sequence[str]) -> str:
@@ -165,9 +169,14 @@ def _from_record(record: Mapping[str, Any]) -> Protocol:
     """Rules that the record leaves out are those of the protocol that it names."""
     for key in record:
         check_choice('A key of protocol', key, [field.name for field in fields(Protocol)])
-    name = str(record.get('name', 'custom'))
+    name = str(record.get('name', 'dota-v1.0'))
     rules = {rule: record[rule] for rule in _RULES if rule in record}
-    protocol = replace(PROTOCOLS.get(name, Protocol(name)), **rules)
+    if name.lower() not in PROTOCOLS and len(rules) < len(_RULES):
+        raise DotaMapError(
+            f"The protocol '{name}' is none of {listing(PROTOCOLS, 9)}, so it must give every "
+            f'rule: {listing(_RULES, 9)}.'
+        )
+    protocol = replace(PROTOCOLS.get(name.lower(), Protocol(name)), **rules)
     return protocol.updated({**record, 'merge': record.get('merge', protocol.merge) or 'none'})
 
 

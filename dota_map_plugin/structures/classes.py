@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from typing import Iterable, Mapping, Sequence, Union
+from typing import Iterable, Mapping, Sequence, Sized, Union
 
 import numpy as np
 
@@ -46,6 +46,8 @@ def class_list(classes: ClassList) -> tuple[str, ...]:
     """
     if isinstance(classes, str):
         return DOTA_CLASSES.get(classes.lower()) or class_list([classes])
+    if not isinstance(classes, Sized):
+        raise DotaMapError(f'Classes cannot be {classes!r}. Give a list of names.')
     limits.check_limit('Classes', len(classes), limits.CLASSES, 'Check the class names.')
     names: dict[str, str] = {}
     for name in map(str, classes):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import DotaMapError
+from ..geometry.boxes import as_numbers
 from .classes import ClassList, PerClass, check_per_class, per_class
 from .columns import BoxColumns, named_columns
 
@@ -49,7 +50,7 @@ class Detections(BoxColumns):
         Detections(1 boxes, 1 images, 1 classes)
         """
         columns = named_columns(boxes, class_names, image_names, classes, None)
-        values = np.array(scores, np.float64)
+        values = as_numbers('Scores', scores).copy()
         if values.shape != (len(class_names),) or not np.isfinite(values).all():
             raise DotaMapError('Give one finite score for each box.')
         return cls(**columns, scores=values, oriented=np.shape(boxes)[-1] != 4)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import DotaMapError
+from ..geometry.boxes import as_numbers
 from .classes import ClassList, class_ids_in, class_key, class_list, unknown_class
 from .columns import BoxColumns, named_columns
 
@@ -61,7 +62,10 @@ class Labels(BoxColumns):
         Labels(1 boxes, 2 images, 1 classes)
         """
         columns = named_columns(boxes, class_names, image_names, classes, images)
-        flags = np.broadcast_to(difficult, len(class_names)).astype(np.uint8)
+        flags = as_numbers('Difficult flags', difficult)
+        if flags.shape not in ((), (len(class_names),)) or not np.isin(flags, (0, 1, 2)).all():
+            raise DotaMapError('Give one difficult flag (0, 1 or 2) for each box, or one for all.')
+        flags = np.broadcast_to(flags, len(class_names)).astype(np.uint8)
         return cls(**columns, difficult=flags, lines=np.zeros(len(flags), np.int32))
 
     def place(self, row: int) -> str:

@@ -80,6 +80,8 @@ def merge(
     >>> merge(Detections.from_arrays(boxes, ['ship', 'ship'], tiles, [0.9, 0.8]))
     Detections(1 boxes, 1 images, 1 classes)
     """
+    if not isinstance(detections, Detections):
+        raise DotaMapError('Give the detections that read_detections() returned.')
     saved = detections.run.get('scoring', {}).get('merge')
     settings = Merge().updated(None if saved == 'none' else saved)
     merged = merge_tiles(detections, settings.updated(method).updated({'iou_thr': iou_thr}))

@@ -13,6 +13,7 @@ from painted import CLASSES, stock_config, write_scenes
 from PIL import Image
 
 from dota_map_plugin import DotaMapError, iou
+from dota_map_plugin.engine import pixels
 
 pytestmark = pytest.mark.usefixtures('painted_data')
 
@@ -80,7 +81,19 @@ def test_a_cut_off_image_is_an_error(suffix):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(DotaMapError, match=f'B.{suffix}: the image cannot be read'):
         build()
-    assert not list(Path('cache').glob('.*'))
+    assert not list(Path('cache').rglob('*.npy*'))
+
+
+def test_scenes_too_large_for_opencv_give_the_same_tiles(monkeypatch):
+    usual = build(cache_dir=False, pipeline=[])[1]['img']
+    monkeypatch.setattr(pixels, '_OPENCV_BYTES', 0)
+    assert (build(pipeline=[])[1]['img'] == usual).all()
+
+
+def test_inherited_options_are_ignored_and_others_are_refused():
+    assert len(build(img_shape=(1024, 1024), diff_thr=1)) == 9
+    with pytest.raises(DotaMapError, match="Did you mean 'scales'"):
+        build(scale=2)
 
 
 def test_rare_classes_can_be_repeated():
@@ -119,13 +132,13 @@ def test_the_cache_never_serves_stale_pixels():
     os.utime('new.bmp', ns=(before.st_atime_ns, before.st_mtime_ns))
     shutil.copy2('new.bmp', path)  # The same size and the same time of change.
     assert dataset[0]['img'][0, 0, 0] == 2
-    assert len(list(Path('cache').glob('*.npy'))) == 1
+    assert len(list(Path('cache').rglob('*.npy'))) == 1
 
 
 def test_the_cache_serves_every_size_and_stays_out_of_the_data():
     files = sorted(Path('scenes').rglob('*'))
     build(), build(size=128, stride=100, scales=[0.5, 2])
-    assert len(list(Path('cache').glob('*.npy'))) == 3
+    assert len(list(Path('cache').rglob('*.npy'))) == 3
     build(cache_dir=None)
     assert sorted(Path('scenes').rglob('*')) == files
 

@@ -79,6 +79,31 @@ def test_a_configured_metric_keeps_its_labels_of_these_scenes():
     assert run(with_loop(test_evaluator=metric)).metrics['dota/mAP'] == 1
 
 
+def test_labels_that_may_be_another_splits_are_never_guessed():
+    shutil.copytree('scenes/labelTxt', 'val')
+    with pytest.raises(DotaMapError, match='set ann_dir on the loop too'):
+        run(with_loop(test_evaluator=dict(type=METRIC, ann_dir='val')))
+    Path('val/B.txt').unlink()
+    Path('val').rename('scenes/newer')
+    with pytest.raises(DotaMapError, match='no label file for B'):
+        run(with_loop(test_evaluator=dict(type=METRIC, ann_dir='scenes/newer')))
+
+
+def test_joined_datasets_need_the_loops_own_roots():
+    config = with_loop(dict(data_root=None))
+    dataset = dict(type='dota_map_plugin.DOTASceneDataset', data_root='scenes')
+    config.test_dataloader.dataset = dict(type='ConcatDataset', datasets=[dataset, dataset])
+    with pytest.raises(DotaMapError, match='joins several datasets'):
+        run(config)
+
+
+def test_the_configured_dataset_keeps_its_scope_and_its_class_file():
+    Path('classes.txt').write_text('ship\nplane\n')
+    config = with_loop(default_scope='mmengine')
+    config.test_dataloader.dataset.update(_scope_='mmrotate', metainfo=dict(classes='classes.txt'))
+    assert run(config).metrics['dota/mAP'] == 1
+
+
 def test_several_roots_and_a_list_of_scenes():
     for folder, suffix in ('images', 'png'), ('labelTxt', 'txt'):
         Path('more', folder).mkdir(parents=True)

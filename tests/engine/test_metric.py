@@ -13,7 +13,7 @@ from mmrotate.evaluation.functional import mean_ap
 from painted import CLASSES, run, stock_config
 from small_runs import as_in_a_new_process
 
-from dota_map_plugin import DotaMapError, evaluate, read_detections, read_labels
+from dota_map_plugin import DotaMapError, convert, evaluate, read_detections, read_labels
 
 pytestmark = pytest.mark.usefixtures('painted_data')
 METRIC = 'dota_map_plugin.DOTAMapMetric'
@@ -109,11 +109,12 @@ def test_other_classes_in_the_labels_stop_before_inference(name, message):
     assert batches_before_error(with_metric(), message) == 0
 
 
+@pytest.mark.parametrize('resize', ['mmdet.Resize', 'mmdet.FixScaleResize'])
 @pytest.mark.parametrize('labels_first', [False, True])
-def test_whole_images_need_no_ann_dir(labels_first):
+def test_whole_images_need_no_ann_dir(labels_first, resize):
     config = whole_images(with_metric(dict(ann_dir=None)))
     steps = config.test_dataloader.dataset.pipeline
-    steps.insert(3 if labels_first else 1, steps.pop(1))
+    steps.insert(3 if labels_first else 1, dict(steps.pop(1), type=resize))
     runner = run(config)
     assert runner.metrics['dota/obb_AP75'] == 1
     assert saved_result(runner)['labels']['source'] == "the dataset's pipeline"
@@ -195,6 +196,19 @@ def test_the_checkpoints_class_order_holds(declared):
     assert runner.metrics['dota/mAP'] == 1 and "model's class order" in runner.log
 
 
+@pytest.mark.parametrize('ann_dir', ['scenes/val.json', None])
+def test_a_coco_dataset_numbers_classes_by_its_file_and_not_by_its_metainfo(ann_dir):
+    convert('scenes', 'scenes/val.json', 'coco', classes=CLASSES)
+    config = trained_on(CLASSES[::-1], CLASSES[::-1], ann_dir=ann_dir)
+    config.merge_from_dict({'model.box_type': 'hbox', 'test_dataloader.batch_size': 1})
+    dataset = config.test_dataloader.dataset
+    dataset.update(type='mmdet.CocoDataset', data_root='scenes', ann_file='val.json')
+    dataset.data_prefix = dict(img='images')
+    dataset.pipeline[2:4] = [dict(type='mmdet.LoadAnnotations')]
+    hbb = saved_result(run(config))['hbb']
+    assert (hbb['AP50'], hbb['per_class']['ship']['objects']) == (1, 3)
+
+
 def test_a_checkpoint_of_other_classes_needs_their_names():
     assert batches_before_error(trained_on(('boat', 'plane'), CLASSES), 'model_classes') == 1
     config = trained_on(('boat', 'plane'), CLASSES[::-1], model_classes=CLASSES)
@@ -215,12 +229,13 @@ def test_validation_follows_the_training_order_and_picks_the_best_checkpoint():
     )
     runner = run(config, 'train')
     assert runner.log.count('OBB AP50 1.0000') == 2
-    assert 'also trains on 3 of the 3 scored scenes' in runner.log
+    assert 'also trains on 3 of these scenes' in runner.log
     assert list(Path('run').glob('best_dota_mAP_*.pth')) and not list(Path('run').rglob('*.npz'))
 
 
 def test_missing_predictions_are_an_error():
     batches_before_error(with_metric(test_dataloader=dict(drop_last=True)), '9 items.*drop_last')
+    assert len(read_detections(next(Path('run').glob('*/detections.npz'))).images) == 8
 
 
 def test_whole_images_of_one_name_are_not_confused():
@@ -229,7 +244,7 @@ def test_whole_images_of_one_name_are_not_confused():
     dataset = config.test_dataloader.dataset
     datasets = [dataset, dict(dataset, data_root='again/')]
     config.test_dataloader.dataset = dict(type='ConcatDataset', datasets=datasets)
-    batches_before_error(config, 'name of another image')
+    assert batches_before_error(config, 'have one name') == 4
     config.test_evaluator.ann_dir = None
     assert 'Scored 6 of the 6' in run(config).log
 

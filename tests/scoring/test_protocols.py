@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from shapes import Q, found_ships, random_run, ships
 
-from dota_map_plugin import Detections, DotaMapError, Labels, evaluate
+from dota_map_plugin import Detections, DotaMapError, Labels, evaluate, merge
 from dota_map_plugin.scoring.protocols import PROTOCOLS, find_protocol, storable_options
 
 
@@ -65,6 +65,14 @@ def test_a_result_file_scores_another_run_in_the_same_way(tmp_path):
 @pytest.mark.parametrize('protocol', PROTOCOLS.values(), ids=list(PROTOCOLS))
 def test_records_survive_json(protocol):
     assert find_protocol(json.loads(json.dumps(protocol.to_dict()))) == protocol
+
+
+def test_an_export_follows_a_recorded_protocol():
+    saved = storable_options(protocol=dict(name='COCO', merge=dict(iou_thr=1), score_thr=0.3))
+    found = replace(found_ships([Q] * 3, images=['P1__64__0___0'] * 3), run={'scoring': saved})
+    result = evaluate(ships([Q]), found)
+    assert result.protocol.average == '101 points'
+    assert len(merge(found)) == result.obb.per_class['ship']['detections'] == 2
 
 
 def test_a_run_keeps_its_own_options_until_they_are_overridden():

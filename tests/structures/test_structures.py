@@ -54,6 +54,8 @@ def test_the_fingerprint_of_stored_results_stays_the_same():
     'arguments, message',
     [
         (([Q], ['ship'], ['P1'], [np.nan]), 'finite score'),
+        (([Q], ['ship'], ['P1'], ['high']), 'must be numbers'),
+        (([Q, [1]], ['ship'], ['P1'], [0.5]), 'one length'),
         (([Q], ['ship', 'ship'], ['P1'], [0.5]), 'one class name'),
         (([[np.inf] * 8], ['ship'], ['P1'], [0.5]), 'infinity'),
     ],

@@ -44,6 +44,13 @@ def image_size(path: Path) -> tuple[int, int]:
         return (height, width) if _orientation(image) > 4 else (width, height)
 
 
+def read_image(path: Path) -> np.ndarray:
+    """An image's (height, width, 3) RGB pixels."""
+    height = image_size(path)[1]
+    [(_, pixels)] = read_bands(path, [height], height)
+    return pixels
+
+
 def read_bands(
     path: Path, bottoms: Iterable[int], depth: int
 ) -> Generator[tuple[int, np.ndarray], None, None]:

@@ -15,13 +15,7 @@ from PIL import Image
 
 from dota_map_plugin import DotaMapError
 from dota_map_plugin.formats.images.encoding import jpeg_bytes, png_bytes
-from dota_map_plugin.formats.images.reading import image_size, read_bands
-
-
-def read_image(path):
-    height = image_size(path)[1]
-    [(_, pixels)] = read_bands(path, [height], height)
-    return pixels
+from dota_map_plugin.formats.images.reading import image_size, read_bands, read_image
 
 
 def noise(bands=3, dtype=np.uint8, height=75, width=53):
