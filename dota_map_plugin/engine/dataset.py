@@ -133,9 +133,7 @@ class DOTASceneDataset(BaseDataset):
         tiles = self.data_list
         if not self.test_mode and (self.filter_cfg or {}).get('filter_empty_gt'):
             tiles = [tile for tile in tiles if not tile['objects'][2].all()]
-            logger().info(
-                f'filter_empty_gt skips {len(self.data_list) - len(tiles):,} empty tiles.'
-            )
+            logger().info(f'Skipping {len(self.data_list) - len(tiles):,} tiles without objects.')
             if not tiles:
                 raise DotaMapError('No tile holds an object to train on. Run `dota-map check`.')
         if self.cache_dir:

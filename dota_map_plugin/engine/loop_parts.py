@@ -19,6 +19,7 @@ from .transforms import resize_of
 _PLACES = ('data_root', 'img_dir', 'ann_dir', 'ann_format', 'scenes')
 _GRID = ('size', 'stride')
 DATASET_OPTIONS = (*_PLACES, *_GRID, 'keep', 'scales', 'flips', 'turns', 'classes')
+_STOCK_OPTIONS = ('iou_thr', 'iou_thrs', 'format_only', 'outfile_prefix', 'collect_device')
 _SHARED_OPTIONS = ('ann_format', 'classes', 'ignore_classes')
 
 
@@ -34,7 +35,13 @@ def configured_metrics(evaluator: Any) -> tuple[list[dict[str, Any]], list[Any]]
         for config in configs
         if type_name(config) == 'DOTAMapMetric'
     ]
-    return ours or [{}], [config for config in configs if type_name(config).startswith('Dump')]
+    dumpers = [config for config in configs if type_name(config).startswith('Dump')]
+    stock = [c for c in configs if c not in dumpers and type_name(c) != 'DOTAMapMetric']
+    if not ours:  # As if the metric's own line were merged over the stock metric.
+        ours = [{k: v for config in stock[:1] for k, v in config.items() if k in _STOCK_OPTIONS}]
+    if stock:
+        logger().info(f'DOTAMapMetric stands in for {listing(map(type_name, stock))}.')
+    return ours, dumpers
 
 
 def build_dataset(

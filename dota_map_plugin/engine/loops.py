@@ -10,7 +10,7 @@ from mmengine.evaluator import Evaluator
 from mmengine.registry import LOOPS
 from mmengine.runner import Runner, TestLoop, ValLoop
 
-from ..errors import DotaMapError, check_options
+from ..errors import DotaMapError, check_options, listing
 from .dataset import DOTASceneDataset
 from .experiment import logger
 from .loop_parts import DATASET_OPTIONS, build_dataset, build_metric, configured_metrics
@@ -42,6 +42,8 @@ class _SceneLoop:
             raise DotaMapError(
                 'Several views must be merged. Drop them, or choose another protocol.'
             )
+        if not dataset_options.get('scenes'):
+            _warn_of_missing_images(dataset)
         _log_plan(dataset, resize_of(dataset_options['pipeline']))
 
     def run(self) -> dict[str, float]:
@@ -79,6 +81,15 @@ class SceneTestLoop(_SceneLoop, TestLoop):
 @LOOPS.register_module()
 class SceneValLoop(_SceneLoop, ValLoop):
     """Validate on whole scenes during training. See docs/config.md."""
+
+
+def _warn_of_missing_images(dataset: DOTASceneDataset) -> None:
+    labelled = () if dataset.labels is None else dataset.labels.images
+    if missing := [scene for scene in labelled if scene not in dataset.folders.images]:
+        logger().warning(
+            f'{len(missing):,} labelled scenes have no image here, and are not scored: '
+            f'{listing(missing)}. Is the split unpacked whole?'
+        )
 
 
 def _log_plan(dataset: DOTASceneDataset, input_size: int | None) -> None:

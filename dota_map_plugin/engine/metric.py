@@ -169,7 +169,7 @@ class DOTAMapMetric(BaseMetric):
                 self.result = evaluate(labels, detections, protocol, device=self.device)
                 outputs.log_result(self.result)
         if self.result is None or labels is None:
-            experiment.logger().info('There is no labelled object, so nothing is scored.')
+            experiment.logger().info('There is no labelled object, so no score and no report.')
             return {}
         if folder:
             outputs.save_result(self.result, folder)
@@ -253,6 +253,8 @@ def metric_options() -> list[str]:
 
 
 def _check_inherited(keys: Mapping[str, Any]) -> None:
+    for key in {'data_root', 'size', 'stride', 'scales', 'flips', 'turns'} & set(keys):
+        raise DotaMapError(f'{key} is an option of SceneTestLoop, in test_cfg, not of the metric.')
     check_options('DOTAMapMetric', set(keys) - _INHERITED_KEYS, metric_options())
     if keys:
         experiment.logger().info(

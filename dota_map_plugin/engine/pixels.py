@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from filelock import FileLock
 from mmengine.dist import get_rank, get_world_size
+from PIL.JpegImagePlugin import JpegImageFile
 
 from ..compute import in_threads
 from ..errors import DotaMapError
@@ -29,7 +30,13 @@ def decode(path: Path) -> np.ndarray:
     if max(3 * width * height, path.stat().st_size) >= _OPENCV_BYTES:
         return read_image(path)[..., ::-1]
     try:
-        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+        data = path.read_bytes()
+        # Older OpenCVs fill the rest of a cut-off JPEG with grey. Pillow refuses it.
+        if data.startswith(b'\xff\xd8') and not data.endswith(b'\xff\xd9'):
+            with JpegImageFile(path) as image:
+                image.draft(None, (1, 1))
+                image.load()
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
     except (OSError, cv2.error) as error:
         raise unreadable(path, error) from error
     if pixels is None:

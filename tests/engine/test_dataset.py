@@ -81,7 +81,7 @@ def test_a_cut_off_image_is_an_error(suffix):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(DotaMapError, match=f'B.{suffix}: the image cannot be read'):
         build()
-    assert not list(Path('cache').rglob('*.npy*'))
+    assert not list(Path('cache').rglob('*.part'))
 
 
 def test_scenes_too_large_for_opencv_give_the_same_tiles(monkeypatch):

@@ -73,6 +73,18 @@ def test_a_configured_metric_keeps_its_settings():
     assert 'Protocol coco' in runner.log and 'merged by fuse' in runner.log
 
 
+def test_the_stock_metrics_settings_hold_as_they_do_under_the_metrics_line():
+    runner = run(
+        with_loop(test_evaluator=dict(iou_thr=0.3, format_only=True, outfile_prefix='out'))
+    )
+    assert 'nms at IoU 0.3' in runner.log and Path('out/Task1.zip').exists()
+
+
+def test_labels_without_images_are_named():
+    Path('scenes/images/B.png').unlink()
+    assert 'have no image here, and are not scored: B.' in run(with_loop()).log
+
+
 def test_a_configured_metric_keeps_its_labels_of_these_scenes():
     Path('scenes/labelTxt').rename('scenes/labelTxt-v1.5')
     metric = dict(type=METRIC, ann_dir='scenes/labelTxt-v1.5')

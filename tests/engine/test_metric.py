@@ -14,6 +14,7 @@ from painted import CLASSES, run, stock_config
 from small_runs import as_in_a_new_process
 
 from dota_map_plugin import DotaMapError, convert, evaluate, read_detections, read_labels
+from dota_map_plugin.engine import outputs
 
 pytestmark = pytest.mark.usefixtures('painted_data')
 METRIC = 'dota_map_plugin.DOTAMapMetric'
@@ -96,6 +97,7 @@ def test_tiles_without_ann_dir_stop_at_the_first_batch():
         (dict(merge=dict(iou_thr={'shp': 0.2})), "Did you mean 'ship'"),
         (dict(report=True, img_dir='tiles'), 'holds no PNG'),
         (dict(device='tpu'), 'cpu, cuda'),
+        (dict(scales=[0.5]), 'an option of SceneTestLoop'),
         (dict(score_thr=30), 'from 0 to 1'),
     ],
 )
@@ -171,8 +173,8 @@ def test_the_report_and_each_classs_ap():
 
 
 def test_a_failing_report_loses_nothing(monkeypatch):
-    monkeypatch.setitem(sys.modules, 'dota_map_plugin.report.page.writing', None)
-    with pytest.raises(ImportError):
+    monkeypatch.setattr(outputs, 'write_report', None)
+    with pytest.raises(TypeError):
         run(with_metric(dict(report=True)))
     folder = next(Path('run').glob('*/result.json')).parent
     assert evaluate(read_labels('scenes'), read_detections(folder)).mAP == 1
