@@ -14,6 +14,7 @@ from ..scoring.matching import Matcher, build_matchers
 from ..scoring.precision import RECALL_POINTS, average_precision, average_precisions
 from ..scoring.protocols import STANDARD_THRESHOLDS, Protocol, ProtocolLike
 from ..scoring.result import Figures, Result
+from ..scoring.subsets import narrowed
 from ..structures import Detections, Labels
 
 _METRICS = {'AP50': (0.5,), 'AP75': (0.75,), 'AP50_95': STANDARD_THRESHOLDS}
@@ -21,7 +22,7 @@ _METRICS = {'AP50': (0.5,), 'AP75': (0.75,), 'AP50_95': STANDARD_THRESHOLDS}
 
 @dataclass(frozen=True)
 class Scored:
-    """Labels and detections as they were given, their result, and the matcher of its mAP."""
+    """Labels and detections of the chosen scenes, their result, and the matcher of its mAP."""
 
     labels: Labels
     detections: Detections
@@ -40,6 +41,7 @@ class Scored:
     ) -> Scored:
         """Score a run, with the arguments of `evaluate`."""
         result = evaluate(labels, detections, protocol, device=device, **options)
+        labels, detections = narrowed(labels, detections, options.get('scenes'))
         matcher = main_matcher(align(labels, detections, result.protocol), device)
         return cls(labels, detections, result, matcher, device)
 

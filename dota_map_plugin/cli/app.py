@@ -17,6 +17,7 @@ from .evaluate import evaluate_command
 from .explain import explain_command
 from .holdout import holdout_command
 from .merge import merge_command
+from .outputs import show
 from .report import report_command
 from .split import split_command
 from .submit import submit_command
@@ -70,6 +71,11 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors='backslashreplace')
     try:
-        app(prog_name='dota-map')
+        try:
+            app(prog_name='dota-map')
+        finally:
+            show('', end='')
+    except MemoryError:
+        sys.exit('Error: there is not enough memory. Free some, or work on fewer scenes at a time.')
     except (DotaMapError, OSError) as error:
         sys.exit(f'Error: {error}')

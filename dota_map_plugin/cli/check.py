@@ -7,12 +7,14 @@ import typer
 
 from ..errors import DotaMapError
 from . import options
+from .destinations import Sources
+from .outputs import show, shown_after
 from .settings import class_setting
 
 
 def check_command(
     source: Path = options.argument(
-        'DATA_ROOT|ZIP', 'A split with images and labels, such as DOTA/train, or a submission.'
+        'DATA_ROOT|ZIP', 'A split such as DOTA/train, a whole data set, or a submission.'
     ),
     classes: Optional[str] = options.CLASSES,
     format: Optional[str] = options.FORMAT,
@@ -38,6 +40,7 @@ def check_command(
     from ..report.text.audit import data_audit_text, submission_audit_text
     from ..scoring.result import write_json
 
+    Sources([source, *(labels or ())], files=[classes], format=format).check(json=json)
     names, img_dir = class_setting(classes), images or None
     if _is_submission(source) and not format:
         from ..analysis.audit.submission import check_submission
@@ -45,7 +48,7 @@ def check_command(
         if labels or size or stride or draw:
             raise DotaMapError('A submission is checked with --classes and --images only.')
         audit = check_submission(source, names, img_dir)
-        print(submission_audit_text(audit, every_finding))
+        text = submission_audit_text(audit, every_finding)
     else:
         from ..analysis.audit.data import check_data
 
@@ -53,15 +56,16 @@ def check_command(
             source, size, stride, ann_dir=labels, img_dir=img_dir, classes=names, format=format
         )
         audit = checked.audit
-        print(data_audit_text(audit, every_finding))
-    if json:
-        write_json(json, audit.to_dict())
+        text = data_audit_text(audit, every_finding)
+    with shown_after(text):
+        if json:
+            write_json(json, audit.to_dict())
     if draw:
         from ..report.pictures.audit import MOST_CROPS, draw_audit
 
         scenes, crops = draw_audit(checked, draw)
         first = 'the first ' if crops == MOST_CROPS else ''
-        print(f'Drew {scenes} scenes and {first}{crops} findings in {draw}. A dot marks corner 1.')
+        show(f'Drew {scenes} scenes and {first}{crops} findings in {draw}. A dot marks corner 1.')
     raise typer.Exit(1 if audit.count(ERROR) else 0)
 
 

@@ -29,9 +29,11 @@ def compare_command(
     Example: dota-map compare DOTA/val/labelTxt base/detections.npz new/detections.npz
     """
     from ..analysis.compare.comparison import RESAMPLES, SavedRun, compare
+    from ..report.sheets.export import format_tables
 
     if name and not len(set(name)) == len(name) == len(runs):
         raise DotaMapError(f'There are {len(runs)} runs. Give each a --name of its own, or none.')
+    inputs.sources(labels, *runs).check(out, json)
     labelled, found = inputs.read(labels, *runs)
     saved = list(map(SavedRun, found, runs))
     comparison = compare(
@@ -39,6 +41,6 @@ def compare_command(
         dict(zip(name, saved)) if name else saved,
         metric=metric or 'AP50',
         resamples=RESAMPLES if resamples is None else resamples,
-        **inputs.scoring(),
+        **inputs.scoring(labelled),
     )
-    deliver(comparison, out, json)
+    deliver(comparison, format_tables(comparison), out, json)

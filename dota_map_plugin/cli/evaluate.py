@@ -5,6 +5,7 @@ from typing import List, Optional
 
 from . import options
 from .inputs import Inputs, with_inputs
+from .outputs import deliver
 
 
 @with_inputs
@@ -25,12 +26,7 @@ def evaluate_command(
     from ..report.text.result import result_text
     from ..scoring.evaluation import evaluate
 
+    inputs.sources(labels, detections).check(out, json)
     labelled, (found,) = inputs.read(labels, detections)
-    result = evaluate(labelled, found, iou_thrs=iou_thr or None, **inputs.scoring())
-    print(result_text(result))
-    if out:
-        from ..report.sheets.export import save_tables
-
-        save_tables(result, out)
-    if json:
-        result.save(json)
+    result = evaluate(labelled, found, iou_thrs=iou_thr or None, **inputs.scoring(labelled))
+    deliver(result, result_text(result), out, json)

@@ -25,8 +25,12 @@ def explain_command(
     Example: dota-map explain DOTA/val/labelTxt detections.npz
     """
     from ..analysis.explain.explanation import explain
+    from ..report.sheets.export import format_tables
 
+    inputs.sources(labels, detections, tile_labels=tile_labels).check(out, json)
     labelled, (found,) = inputs.read(labels, detections)
     tiles, at_iou = read_tile_labels(tile_labels), 0.5 if at_iou is None else at_iou
-    explanation = explain(labelled, found, tile_labels=tiles, at_iou=at_iou, **inputs.scoring())
-    deliver(explanation, out, json)
+    explanation = explain(
+        labelled, found, tile_labels=tiles, at_iou=at_iou, **inputs.scoring(labelled)
+    )
+    deliver(explanation, format_tables(explanation), out, json)

@@ -4,9 +4,10 @@ import inspect
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Callable, Dict, List, Optional, Tuple
+from typing import TYPE_CHECKING, Any, Callable, Dict, List, Optional, Sequence, Tuple
 
 from . import options
+from .destinations import Sources
 from .settings import class_setting, merge_setting, per_class_setting
 
 if TYPE_CHECKING:
@@ -27,7 +28,16 @@ class Inputs:
     merge_iou: Optional[List[str]] = options.MERGE_IOU
     score_thr: Optional[List[str]] = options.SCORE_THR
     ignore_class: Optional[List[str]] = options.IGNORE_CLASS
+    scenes: Optional[Path] = options.SCENES
     device: Optional[str] = options.DEVICE
+
+    def sources(
+        self, labels: Path, *runs: Path, tile_labels: Optional[Sequence[Path]] = None
+    ) -> Sources:
+        """All that is read, but for a --protocol file, which a new result may replace."""
+        every_label = [labels, *(self.more_labels or ()), *(tile_labels or ())]
+        files = [self.classes, self.scenes]
+        return Sources(every_label, runs, self.images or (), files, self.format, self.det_format)
 
     def read(self, labels: Path, *runs: Path) -> 'Tuple[Labels, List[Detections]]':
         """The labels, and each run's detections."""
@@ -38,13 +48,16 @@ class Inputs:
         found = [read_detections(run, classes, self.det_format, img_dir, labelled) for run in runs]
         return labelled, found
 
-    def scoring(self) -> Dict[str, Any]:
+    def scoring(self, labels: 'Labels') -> Dict[str, Any]:
         """The scoring options, under their names in `evaluate`."""
+        from ..scoring.subsets import listed_scenes
+
         return dict(
             protocol=self.protocol,
             merge=merge_setting(self.merge, self.merge_iou),
             score_thr=per_class_setting('--score-thr', self.score_thr),
             ignore_classes=self.ignore_class or None,
+            scenes=listed_scenes(labels, self.scenes) if self.scenes else None,
             device=self.device or 'cpu',
         )
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from . import options
+from .destinations import refuse_overwriting
 from .inputs import RunInputs, with_inputs
-from .outputs import refuse_overwriting
 from .settings import per_class_setting
 
 

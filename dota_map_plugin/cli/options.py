@@ -49,7 +49,8 @@ MERGE_IOU = option(
 )
 SCORE_THR = option('--score-thr', '[CLASS=]SCORE', 'Drop lower scores. Repeatable by class.')
 IGNORE_CLASS = option('--ignore-class', 'NAME', 'Leave a class out. Repeatable.')
-JSON = option('--json', 'FILE', 'Also write the result as JSON.')
+SCENES = option('--scenes', 'FILE', 'Only the scenes in this list.')
+JSON = option('--json', 'FILE', 'Also write the result to a .json file.')
 METRIC = option('--metric', 'NAME', 'AP50, AP75 or AP50_95. Default: AP50.')
 OUT = option(
     '--out', 'FILE', 'Also write the tables: .txt, .md, .csv or .tex, by the ending. Repeatable.'

@@ -23,7 +23,7 @@ def split_command(
     scale: Optional[List[float]] = options.option(
         '--scale', 'X', 'Cut windows of size / X. Repeatable: --scale 0.5 --scale 1. Default: 1.'
     ),
-    scenes: Optional[Path] = options.option('--scenes', 'FILE', 'Only the scenes in this list.'),
+    scenes: Optional[Path] = options.SCENES,
     img_dir: Optional[List[Path]] = options.option(
         '--images', 'DIR', 'The images, where they are not in images/. Repeatable.'
     ),

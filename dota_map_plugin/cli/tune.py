@@ -22,6 +22,9 @@ def tune_command(
     Example: dota-map tune DOTA/val/labelTxt detections.npz
     """
     from ..analysis.tune.tuning import tune
+    from ..report.sheets.export import format_tables
 
+    inputs.sources(labels, detections).check(out, json)
     labelled, (found,) = inputs.read(labels, detections)
-    deliver(tune(labelled, found, metric=metric or 'AP50', **inputs.scoring()), out, json)
+    tuning = tune(labelled, found, metric=metric or 'AP50', **inputs.scoring(labelled))
+    deliver(tuning, format_tables(tuning), out, json)

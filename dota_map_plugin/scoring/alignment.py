@@ -10,10 +10,13 @@ import numpy as np
 from ..errors import DotaMapError, listing
 from ..geometry.boxes import to_quads, to_rotated, untangle
 from ..structures import Detections, Labels
-from ..structures.classes import class_ids_in, dota_version, found_classes
+from ..structures.classes import class_ids_in, dota_version, misspelt_class, ordered_classes
 from ..tiling.merging import merge_tiles
 from ..tiling.names import is_tile, scene_of
 from .protocols import Protocol
+
+# A detector may find nothing in a few scenes. More than this, and some were probably not run.
+_SHARE_UNCOVERED = 0.1
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Aligned:
     """Labels and whole-scene detections with equal `images` and `classes`, as `protocol` sees them.
 
     `tiles` is how many tiles were merged, and `notes` is what a reader of the score should know.
+    `uncovered` counts the scenes with objects that result files leave out, if those are many.
     """
 
     labels: Labels
@@ -28,12 +32,24 @@ class Aligned:
     protocol: Protocol
     tiles: int
     notes: tuple[str, ...]
+    uncovered: int = 0
 
 
 def align(labels: Labels, detections: Detections, protocol: Protocol) -> Aligned:
     """Merge tiles, drop what the protocol leaves out, and meet scenes and classes by name."""
     protocol.check_classes(detections.classes, labels.classes)
-    classes, notes = shared_classes(labels, detections.classes, detections.complete, protocol)
+    # A result file without rows tells no more than a missing one.
+    detected = detections.classes if detections.complete else _with_rows(detections)
+    lacking = _without(_with_rows(labels), [*detected, *protocol.ignore_classes])
+    if lacking and not detections.complete:
+        _check_spelling(_without(detected, labels.classes + protocol.ignore_classes), lacking)
+    classes = shared_classes(labels, detections.classes, detections.complete, protocol)
+    notes = []
+    if lacking:
+        notes.append(
+            f'No results for {listing(lacking)}: their AP is 0. To leave them out, set '
+            f'{_ignoring(lacking)}.'
+        )
     places = {name: place for place, name in enumerate(labels.images)}
     tiles = 0
     if protocol.merge is not None:
@@ -50,8 +66,8 @@ def align(labels: Labels, detections: Detections, protocol: Protocol) -> Aligned
 
     if seen := detections.run.get('trained_scenes'):
         notes.append(
-            f'Going by their names, the experiment also trains on {seen} of these scenes. '
-            'Expect a lower score on unseen ones.'
+            f'Going by the names of all that was run, the experiment also trains on {seen} of '
+            'these scenes. Expect a lower score on unseen ones.'
         )
 
     scenes = sorted(set(detections.images if detections.complete else labels.images))
@@ -64,6 +80,10 @@ def align(labels: Labels, detections: Detections, protocol: Protocol) -> Aligned
         )
     places = {name: place for place, name in enumerate(scenes)}
     image_ids = np.array([places[name] for name in detections.images], np.int32)
+    uncovered = 0
+    if not detections.complete:
+        uncovered, said = _uncovered(labels, image_ids[detections.image_ids])
+        notes += said
     detections = detections.above(protocol.score_thr).with_classes(classes)
     detections = replace(
         detections, image_ids=image_ids[detections.image_ids], images=labels.images, views=()
@@ -77,16 +97,16 @@ def align(labels: Labels, detections: Detections, protocol: Protocol) -> Aligned
         protocol,
         tiles,
         tuple(notes),
+        uncovered,
     )
 
 
 def shared_classes(
     labels: Labels, declared: tuple[str, ...], from_model: bool, protocol: Protocol
-) -> tuple[tuple[str, ...], list[str]]:
-    """The classes to score, and notes on those that the detections lack."""
-    labelled = [labels.classes[i] for i in np.flatnonzero(np.bincount(labels.class_ids))]
+) -> tuple[str, ...]:
+    """The classes to score."""
+    labelled = _with_rows(labels)
     lacking = _without(labelled, declared + protocol.ignore_classes)
-    remedy = f'ignore_classes={lacking!r} (--ignore-class on the command line)'
     if declared and labelled and len(lacking) == len(labelled):
         raise DotaMapError(
             f'The labels ({listing(labelled)}) and the detections ({listing(declared)}) share no '
@@ -96,11 +116,9 @@ def shared_classes(
     later = [name for name in lacking if dota_version([name]) in ('dota-v1.5', 'dota-v2.0')]
     if from_model and lacking != later:
         unknown = labels.with_classes(tuple(_without(lacking, later)))
-        unknown.declare(declared, f'Leave such classes out with {remedy}')
+        unknown.declare(declared, f'Leave such classes out with {_ignoring(lacking)}')
     classes = _without([*declared, *lacking], protocol.ignore_classes)
-    notes = [f'No results for {listing(lacking)}: their AP is 0. To leave them out, set {remedy}.']
-    ordered = tuple(classes) if from_model else found_classes(classes)
-    return ordered, notes if lacking else []
+    return tuple(classes) if from_model else ordered_classes(classes, [declared, labels.classes])
 
 
 def check_scenes(labels: Labels, names: Sequence[str]) -> None:
@@ -126,6 +144,40 @@ def check_scenes(labels: Labels, names: Sequence[str]) -> None:
             'the folder of every split that was run, and an empty file for a scene without objects.'
         )
     raise DotaMapError(f'{labels.source} has no label file for {listing(missing)}. {cause}')
+
+
+def _uncovered(labels: Labels, detected_ids: np.ndarray) -> tuple[int, list[str]]:
+    """How many scenes with objects have no detection, and a note on them, if they are many."""
+    held, reached = (
+        np.bincount(ids, minlength=len(labels.images)) > 0
+        for ids in (labels.image_ids, detected_ids)
+    )
+    names = [labels.images[k] for k in np.flatnonzero(held & ~reached)]
+    if len(names) <= _SHARE_UNCOVERED * held.sum():
+        return 0, []
+    return len(names), [
+        f'The results have no detection in {len(names):,} of the {held.sum():,} scenes with '
+        f'objects ({listing(names, 3)}), so those objects count as missed. If only some scenes '
+        'were run, list them with --scenes (scenes= in Python).'
+    ]
+
+
+def _check_spelling(unlabelled: Sequence[str], lacking: Sequence[str]) -> None:
+    for name in unlabelled:
+        if meant := misspelt_class(name, lacking):
+            raise DotaMapError(
+                f"There are results for '{name}', which no label has, and none for '{meant}'. Did "
+                f"you mean '{meant}'? Rename the result file, or the class. If they are two "
+                f'classes, set {_ignoring([name])}.'
+            )
+
+
+def _ignoring(names: list[str]) -> str:
+    return f'ignore_classes={names!r} (--ignore-class on the command line)'
+
+
+def _with_rows(boxes: Labels | Detections) -> list[str]:
+    return [boxes.classes[k] for k in np.flatnonzero(np.bincount(boxes.class_ids))]
 
 
 def _without(names: Sequence[str], others: Sequence[str]) -> list[str]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import Sequence
 
 import numpy as np
 
 from ..compute import in_threads
 from ..errors import DotaMapError
+from ..formats.scenes.lists import SceneList
 from ..structures import Detections, Labels
 from ..structures.classes import ClassList, PerClass
 from ..tiling.merging import MergeLike
@@ -17,6 +19,7 @@ from .matching import Matcher, build_matchers
 from .precision import Curve, average_precisions, curves
 from .protocols import STANDARD_THRESHOLDS, Protocol, ProtocolLike, choose_protocol
 from .result import Coverage, Figures, Result, Scores, threshold_name
+from .subsets import narrowed
 
 # COCO's ranges of area, each with both of its ends.
 SIZES = {'AP_small': (0, 32**2), 'AP_medium': (32**2, 96**2), 'AP_large': (96**2, np.inf)}
@@ -31,6 +34,7 @@ def evaluate(
     iou_thrs: float | Sequence[float] | None = None,
     score_thr: PerClass | None = None,
     ignore_classes: ClassList | None = None,
+    scenes: SceneList | None = None,
     device: str = 'cpu',
 ) -> Result:
     """Score detections against labels, for OBB and HBB. Tile detections are merged first.
@@ -43,6 +47,7 @@ def evaluate(
         iou_thrs: IoU thresholds to report beside 0.5, 0.75 and 0.5:0.95.
         score_thr: The lowest score that stays after merging: one number, or a dict by class.
         ignore_classes: Classes to leave out of both sides.
+        scenes: Score only these: their names, or a file with one a line.
         device: Where the IoUs of quads are computed: 'cpu' or 'cuda'.
 
     >>> labels = Labels.from_arrays([[0, 0, 20, 10]], ['ship'], ['P1'])
@@ -58,9 +63,11 @@ def evaluate(
         ignore_classes=ignore_classes,
     )
     chosen = protocol_for(labels, detections, **options)
-    result = _score(labels, detections, chosen, device)
+    labelled = len(labels.images)
+    labels, detections = narrowed(labels, detections, scenes)
+    score = partial(_score, labels, protocol=chosen, device=device, labelled=labelled)
     plain = detections.plain_view()
-    return result if plain is None else replace(result, plain=_score(labels, plain, chosen, device))
+    return replace(score(detections), plain=None if plain is None else score(plain))
 
 
 def protocol_for(labels: Labels, detections: Detections, **options: object) -> Protocol:
@@ -73,7 +80,9 @@ def protocol_for(labels: Labels, detections: Detections, **options: object) -> P
     return choose_protocol(options, saved, detections.classes, labels.classes)
 
 
-def _score(labels: Labels, detections: Detections, protocol: Protocol, device: str) -> Result:
+def _score(
+    labels: Labels, detections: Detections, protocol: Protocol, device: str, labelled: int
+) -> Result:
     aligned = align(labels, detections, protocol)
     matchers = build_matchers(aligned, device)
     if not matchers['hbb'].counted.any():
@@ -84,17 +93,22 @@ def _score(labels: Labels, detections: Detections, protocol: Protocol, device: s
     scores = dict(zip(matchers, in_threads(shape_scores, matchers.values(), len(detections))))
     scenes = len(aligned.labels.images)
     with_detections = int(np.count_nonzero(np.bincount(aligned.detections.image_ids)))
+    notes = aligned.notes
+    if scenes < len(labels.images) < labelled:
+        notes += (f'The run has only {scenes:,} of the {len(labels.images):,} listed scenes.',)
     return Result(
         protocol=aligned.protocol,
         obb=scores.get('obb'),
         hbb=scores['hbb'],
-        scenes=Coverage(scenes, len(labels.images), scenes - with_detections, aligned.tiles),
+        scenes=Coverage(
+            scenes, labelled, scenes - with_detections, aligned.tiles, aligned.uncovered
+        ),
         label_source=labels.source,
         label_fingerprint=labels.take_images(
             np.flatnonzero(np.isin(labels.images, aligned.labels.images))
         ).fingerprint(),
         run={key: value for key, value in detections.run.items() if key != 'scoring'},
-        notes=aligned.notes,
+        notes=notes,
     )
 
 

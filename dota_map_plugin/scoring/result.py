@@ -40,12 +40,16 @@ class Scores:
 
 @dataclass(frozen=True)
 class Coverage:
-    """How many of the labelled scenes were scored, and from how many merged tiles."""
+    """How many of the labelled scenes were scored, and from how many merged tiles.
+
+    `uncovered` counts the scenes with objects that result files leave out, if over a tenth.
+    """
 
     scored: int
     labelled: int
     without_detections: int
     merged_tiles: int
+    uncovered: int = 0
 
 
 @dataclass(frozen=True)

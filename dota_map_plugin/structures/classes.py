@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 import unicodedata
 from typing import Iterable, Mapping, Sequence, Sized, Union
@@ -63,6 +64,37 @@ def found_classes(names: Iterable[str]) -> tuple[str, ...]:
     spellings = {class_key(name): name for name in sorted(set(names), reverse=True)}
     dota = [key for key in ALL_DOTA_CLASSES if spellings.pop(key, None)]
     return class_list(dota + [spellings[key] for key in sorted(spellings)])
+
+
+def ordered_classes(names: Iterable[str], orders: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    """As `found_classes`, but those that are not DOTA's keep an order that one of `orders` gives.
+
+    >>> ordered_classes(['barn', 'kiln'], [('barn', 'kiln'), ('kiln', 'well', 'barn')])
+    ('kiln', 'barn')
+    """
+    found = found_classes(names)
+    custom = [name for name in found if name not in ALL_DOTA_CLASSES]
+    for order in orders if custom else ():
+        places = class_ids_in(order, custom)
+        if (places >= 0).all() and (np.diff(places) < 0).any():
+            return (*found[: -len(custom)], *(custom[k] for k in np.argsort(places)))
+    return found
+
+
+def misspelt_class(name: str, classes: Iterable[str]) -> str | None:
+    """The class that `name` nearly spells. Two of DOTA's, or two with other numbers, differ.
+
+    >>> misspelt_class('ship.txt', ['ship']), misspelt_class('A320', ['A220'])
+    ('ship', None)
+    """
+    key = re.sub(r'(\.[a-z]{3,4})+$', '', class_key(name))
+    digits = re.findall(r'\d+', key)
+    keys = {
+        class_key(other): other
+        for other in classes
+        if not dota_version([name, other]) and re.findall(r'\d+', other) in ([], digits)
+    }
+    return next(map(keys.get, difflib.get_close_matches(key, keys, 1, 0.75)), None)
 
 
 def class_ids_in(classes: Sequence[str], names: Iterable[str]) -> np.ndarray:

@@ -66,3 +66,12 @@ class Detections(BoxColumns):
         """What the run would have found without augmentation, if it had both kinds of view."""
         plain = [place for place, view in enumerate(self.views) if not view]
         return self.take_images(plain) if 0 < len(plain) < len(self.views) else None
+
+
+def check_detections(value: object) -> None:
+    """Refuse a path, or anything else, as the first argument of a call that takes detections."""
+    if not isinstance(value, Detections):
+        raise DotaMapError(
+            f'The first argument is a {type(value).__name__}. Give the detections that '
+            'read_detections() returned.'
+        )

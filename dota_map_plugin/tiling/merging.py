@@ -13,6 +13,7 @@ from ..geometry.boxes import untangle
 from ..geometry.suppression import suppress
 from ..structures import Detections
 from ..structures.classes import PerClass, check_per_class, per_class
+from ..structures.detections import check_detections
 from .fusion import fuse, sightings
 from .names import Tiles, is_tile, locate
 
@@ -80,8 +81,7 @@ def merge(
     >>> merge(Detections.from_arrays(boxes, ['ship', 'ship'], tiles, [0.9, 0.8]))
     Detections(1 boxes, 1 images, 1 classes)
     """
-    if not isinstance(detections, Detections):
-        raise DotaMapError('Give the detections that read_detections() returned.')
+    check_detections(detections)
     saved = detections.run.get('scoring', {}).get('merge')
     settings = Merge().updated(None if saved == 'none' else saved)
     merged = merge_tiles(detections, settings.updated(method).updated({'iou_thr': iou_thr}))
@@ -95,6 +95,7 @@ def whole_scenes(
     score_thr: PerClass | None = None,
 ) -> Detections:
     """`merge` for tile detections. Those of whole scenes are not suppressed again."""
+    check_detections(detections)
     if any(map(is_tile, detections.images)):
         return merge(detections, method, iou_thr, score_thr)
     return _above(detections, score_thr)

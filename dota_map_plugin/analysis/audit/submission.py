@@ -9,12 +9,14 @@ from typing import Collection, Iterator
 
 import numpy as np
 
-from ...errors import listing
+from ...errors import DotaMapError, listing
 from ...files import PathLike, Paths, existing_paths
 from ...formats.archives import Member, members
 from ...formats.class_files import ClassSource
 from ...formats.context import Fault
-from ...formats.detections.task_files import LAYOUTS, kind_and_class, read_result_rows
+from ...formats.detections.mistakes import column_mistake, ends_before_start
+from ...formats.detections.submission import padding_text
+from ...formats.detections.task_files import LAYOUTS, filler_rows, kind_and_class, read_result_rows
 from ...formats.reading import context_of
 from ...formats.scenes.images import find_images
 from ...formats.scenes.names import scene_name
@@ -39,6 +41,10 @@ def check_submission(
     With the test images in `img_dir`, scenes are checked by name, and not just counted.
     """
     (path,) = existing_paths(path)
+    if path.is_dir():
+        raise DotaMapError(
+            f'{path} is a folder. Name a Task1.zip or Task2.zip; dota-map submit writes them.'
+        )
     faults: list[Fault] = []
     context = replace(context_of(classes, None), faults=faults)
     everything = members(path, ('',))
@@ -62,8 +68,12 @@ def check_submission(
         *_check_files(path, everything, files, kind.capitalize(), expected),
         *_check_spelling(files, LAYOUTS[kind].count, {(f.file, f.line) for f in faults}),
         *_check_names(rows),
-        *_check_numbers(path, rows, kind),
     ]
+    fillers = filler_rows(rows)
+    if padded := [[*files.values()][file_id] for file_id in rows.file_ids[fillers]]:
+        findings.append(Finding(WARNING, 'padded classes', str(path), 0, padding_text(padded)))
+    rows = rows.take(~fillers)
+    findings += _check_numbers(path, rows, kind)
     used = np.flatnonzero(np.bincount(rows.text_ids))
     scenes = {scene_of(scene_name(rows.texts[text_id])) for text_id in used}
     if img_dir:
@@ -149,12 +159,11 @@ def _check_names(rows: Rows) -> Iterator[Finding]:
 def _check_numbers(path: Path, rows: Rows, kind: str) -> Iterator[Finding]:
     real = rows.take(rows.numbers[:, 0] != 0)
     scores, boxes = real.numbers[:, 0], real.numbers[:, 1:]
-    if len(boxes) and np.abs(boxes).max() < 2:
-        message = (
-            "no corner is past 2. The server wants the scene's pixels, not shares of its size."
-        )
-        yield Finding(ERROR, 'not pixels', str(path), 0, message)
-    backwards = np.flatnonzero((boxes[:, 2:4] < boxes[:, :2]).any(axis=1))
+    if mistake := column_mistake(real.numbers, kind, None):
+        message = f"{mistake[1]} The server wants '{LAYOUTS[kind].form}'."
+        yield Finding(ERROR, mistake[0], str(path), 0, message)
+        return
+    backwards = np.flatnonzero(ends_before_start(boxes))
     if kind == 'task2' and len(backwards):
         problem = f'{len(backwards):,} boxes end before they start. Write xmin ymin xmax ymax.'
         yield Finding.of(real.fault(backwards[0], problem), 'backward boxes')

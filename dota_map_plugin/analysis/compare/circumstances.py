@@ -10,8 +10,9 @@ from typing import Any, Mapping, NamedTuple
 from ...errors import DotaMapError, listing
 from ...formats.text.utf8 import read_utf8
 from ...scoring.protocols import PROTOCOLS, Protocol, find_protocol
-from ...structures import Detections
-from ...tiling.names import is_tile, locate
+from ...scoring.subsets import on_scenes
+from ...structures import Detections, Labels
+from ...tiling.names import is_tile, locate, scene_of
 from ..scored import Scored
 
 
@@ -38,21 +39,34 @@ def saved_result(path: Path) -> Past | None:
         ) from error
 
 
-def circumstances(scored: Scored, protocol: Protocol, past: Past | None) -> dict[str, str]:
-    """Describe each circumstance of a run that was meant for `protocol`.
+def other_labels(labels: Labels, detections: Detections, past: Past | None) -> str | None:
+    """The labels that a whole run was scored on when it was saved, unless they are these."""
+    if past and detections.complete:
+        is_merged = not set(detections.images) <= set(labels.images)
+        labels = on_scenes(labels, [*map(scene_of if is_merged else str, detections.images)])
+    if past is None or past.label_fingerprint == labels.fingerprint():
+        return None
+    return f'{past.label_source} (fingerprint {past.label_fingerprint[:8]})'
+
+
+def circumstances(
+    scored: Scored, protocol: Protocol, past: Past | None, labels: str | None
+) -> dict[str, str]:
+    """Describe each circumstance of a run that was meant for `protocol`, and scored on `labels`.
 
     Runs that agree in one get equal words for it.
     """
     result, detections = scored.result, scored.detections
-    labels = 'those given'
-    if past and past.label_fingerprint != result.label_fingerprint:
-        labels = f'{past.label_source} (fingerprint {past.label_fingerprint[:8]})'
+    if not labels or (past and past.label_fingerprint == result.label_fingerprint):
+        labels = 'those given'
+    uncovered = result.scenes.uncovered
     merge = result.protocol.merge if result.scenes.merged_tiles else None
     views = sorted({view or 'plain' for view in detections.views})
     return {
         'labels': labels,
         'protocol': _protocol(past.protocol if past else protocol),
         'scenes': _scenes(scored.matcher.aligned.labels.images),
+        'coverage': f'no detection in {uncovered:,} scenes with objects' if uncovered else 'full',
         'tiling': _tiling(detections),
         'TTA': 'none' if views in ([], ['plain']) else '; '.join(views),
         'merge': f'{merge.method} at IoU {merge.iou_thr}' if merge else 'none here',

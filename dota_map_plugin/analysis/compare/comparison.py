@@ -17,12 +17,12 @@ from ...scoring.evaluation import protocol_for
 from ...scoring.matching import build_matchers
 from ...scoring.protocols import Protocol, ProtocolLike
 from ...structures import Detections, Labels
-from ...structures.classes import class_ids_in, found_classes
+from ...structures.classes import class_ids_in, ordered_classes
 from ...tiling.names import scene_of
 from ..records import ByClass, JsonRecord, class_mean, known
 from ..scored import Scored, metric_thresholds
 from .bootstrap import interval, object_counts, resampled_aps, scene_weights
-from .circumstances import circumstances, differences, saved_result
+from .circumstances import circumstances, differences, other_labels, saved_result
 
 RESAMPLES, _MOST_RESAMPLES = 1000, 100_000
 
@@ -104,7 +104,8 @@ def compare(
         base = next((first.result.protocol for first in scored.values()), asked)
         shared = replace(base, merge=asked.merge or base.merge, score_thr=asked.score_thr)
         scored[name] = Scored.of(labels, found, shared, **scoring_options)
-        facts[name] = circumstances(scored[name], asked, saved_result(path) if path else None)
+        past = saved_result(path) if path else None
+        facts[name] = circumstances(scored[name], asked, past, other_labels(labels, found, past))
 
     oriented = all(run.detections.oriented for run in scored.values())
     matchers = [
@@ -119,7 +120,8 @@ def compare(
         raise DotaMapError(
             f'The runs ({listing(named)}) share no scene with objects. Test them on one split.'
         )
-    classes = found_classes(name for m in matchers for name in m.aligned.labels.classes)
+    orders = [m.aligned.labels.classes for m in matchers]
+    classes = ordered_classes((name for order in orders for name in order), orders)
 
     def by_name(values: np.ndarray, own: tuple[str, ...]) -> np.ndarray:
         return np.column_stack([values, np.full(len(values), np.nan)])[

@@ -10,6 +10,7 @@ from ...errors import DotaMapError
 from ...scoring.alignment import align
 from ...scoring.matching import Matcher
 from ...scoring.protocols import PROTOCOLS, Protocol
+from ...scoring.subsets import on_scenes
 from ...structures import Labels
 from ...tiling.names import is_tile
 from ..records import ByClass
@@ -40,8 +41,9 @@ def waterfall(scored: Scored, tile_labels: Labels | None) -> Waterfall:
     """Start from MMRotate's rules: on its tiles, where their labels are given."""
     own, rescore, notes = scored.result.protocol, _Rescorer(scored), []
     rules = _rules_of(PROTOCOLS['mmrotate'])
+    caveat = ''
     if not find_spec('cv2'):
-        rules['shape'] = own.shape
+        rules['shape'], caveat = own.shape, ', but with quads (no OpenCV)'
         notes.append("The first row keeps the quads: MMRotate's rectangles need OpenCV.")
     merged = bool(scored.matcher.aligned.tiles)
     steps = {}
@@ -52,6 +54,7 @@ def waterfall(scored: Scored, tile_labels: Labels | None) -> Waterfall:
         steps[f"MMRotate's rules, on {place}"] = rescore(rules)
         if merged:
             notes.append("To start from MMRotate's own number, give the tiles' labels.")
+    steps = {title + caveat * (k == 0): aps for k, (title, aps) in enumerate(steps.items())}
     for rule, title in _RULES.items():
         matters = rule != 'hbb_extra_pixels' or not scored.detections.oriented
         if matters and rules[rule] != getattr(own, rule):
@@ -70,6 +73,8 @@ def _steps_to_scenes(
             'Tile labels need tile detections, and the labels of the whole scenes beside them. '
             "Give the run's detections.npz and the scenes' labelTxt, or leave the tile labels out."
         )
+    if len(scored.labels.images) < scored.result.scenes.labelled:
+        tile_labels = on_scenes(tile_labels, scored.labels.images)
     own, plain = scored.result.protocol, scored.detections.plain_view()
     protocol = replace(own, **rules, score_thr=None)
     found = scored.detections if plain is None else plain

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import product
@@ -17,6 +18,7 @@ from ...scoring.matching import Matcher
 from ...scoring.protocols import ProtocolLike
 from ...scoring.result import Result
 from ...structures import Detections, Labels
+from ...structures.classes import PerClass
 from ...tiling.merging import METHODS, Merge
 from ...tiling.names import locate
 from ..records import ByClass, JsonRecord, class_mean
@@ -82,6 +84,14 @@ class Tuning(JsonRecord):
             )
         return lines
 
+    def flag_lines(self) -> list[str]:
+        """The same settings as flags of `dota-map`, quoted for a POSIX shell."""
+        lines = [_flags('--score-thr', self.score_thr)]
+        if self.merge:
+            method, iou_thr = self.merge['method'], self.merge['iou_thr']
+            lines.insert(0, f'--merge {method} {_flags("--merge-iou", iou_thr)}')
+        return [line for line in lines if line]
+
 
 def tune(
     labels: Labels,
@@ -144,6 +154,12 @@ def tune_scored(scored: Scored, metric: str) -> Tuning:
         trials=trials,
         calibration=calibrate(fitting, part(merged, ~choosing)),
     )
+
+
+def _flags(flag: str, setting: PerClass) -> str:
+    by_class = setting if isinstance(setting, Mapping) else {'default': setting}
+    values = (str(v) if name == 'default' else f'{name}={v}' for name, v in by_class.items())
+    return ' '.join(f'{flag} {shlex.quote(value)}' for value in values)
 
 
 def _choosing_half(matcher: Matcher) -> np.ndarray:

@@ -16,6 +16,7 @@ from ...files import PathLike, replacing
 from ...geometry.overlap import in_range
 from ...structures import Detections
 from ...structures.classes import class_list
+from ...structures.detections import check_detections
 from ..archives import File
 from ..context import Context
 from ..versions import check_version
@@ -28,6 +29,7 @@ _FACTS = ('classes', 'images', 'views', 'oriented', 'complete', 'run')
 
 def save_detections(detections: Detections, path: PathLike) -> None:
     """Write detections to an `.npz` file that `read_detections` opens whole."""
+    check_detections(detections)
     facts = json.dumps({name: getattr(detections, name) for name in _FACTS})
     with replacing(Path(path).expanduser()) as (draft,), open(draft, 'wb') as file:
         np.savez(

@@ -19,11 +19,13 @@ from ...files import PathLike, files_in, write_files
 from ...geometry.boxes import to_horizontal, to_quads
 from ...structures import Detections
 from ...structures.classes import class_ids_in, class_key, found_classes
+from ...structures.detections import check_detections
 from ..archives import File
-from ..context import Context, Fault
+from ..context import Context, Fault, note
 from ..scenes.names import safe_file_name, scene_name
 from ..text.rows import Layout, Rows, number_lines, read_rows
 from ..text.spelling import fields_of, is_number
+from .mistakes import column_mistake, lookalikes
 
 LAYOUTS = {
     'task1': Layout(9, text_first=True, form='scene score x1 y1 x2 y2 x3 y3 x4 y4'),
@@ -58,7 +60,18 @@ def read_task_files(files: Sequence[File], context: Context) -> Detections:
     if len(named) < len(files):
         raise Fault(files[0], 0, 'its name gives no class. Name it as in Task1_<class>.txt.')
     kind, names = named[0][0], [name for _, name in named]
+    if skipped := [n for n in lookalikes(files[0], context.labels) if not kind_and_class(n)]:
+        note(
+            f'In {files[0].parent}, these are not read: {listing(skipped, 20)}. If they are '
+            f'results, name them as in {files[0].name}.'
+        )
     rows = read_result_rows(files, kind, context)
+    # A filler's box is a pixel at most. Any other box may be a hit, whatever its score.
+    fillers = filler_rows(rows)
+    fillers[fillers] = np.abs(rows.numbers[fillers]).max(axis=1) <= 1
+    rows = rows.take(~fillers) if fillers.any() else rows
+    if mistake := column_mistake(rows.numbers, kind, context.labels):
+        raise rows.fault(0, f"{mistake[1]} Write the rows as '{LAYOUTS[kind].form}'.")
     images, image_ids = np.unique(
         np.array([scene_name(text) for text in rows.texts], object), return_inverse=True
     )
@@ -87,6 +100,11 @@ def read_result_rows(files: Sequence[File], kind: str, context: Context) -> Rows
     return rows.refuse_texts([_summary_fault(text, labelled) for text in rows.texts], context)
 
 
+def filler_rows(rows: Rows) -> np.ndarray:
+    """Mask the rows that stand in for an empty file: alone in it, with the score 0."""
+    return (rows.numbers[:, 0] == 0) & (np.bincount(rows.file_ids) == 1)[rows.file_ids]
+
+
 def task_texts(detections: Detections, task: int) -> dict[str, bytes]:
     """Each class's result file, by file name. Scores keep their full precision."""
     boxes = detections.quads if task == 1 else to_horizontal(detections.quads)
@@ -102,6 +120,7 @@ def task_texts(detections: Detections, task: int) -> dict[str, bytes]:
 
 def write_task_files(detections: Detections, folder: PathLike) -> list[Path]:
     """Write Task 1 files, or Task 2 files for a horizontal detector."""
+    check_detections(detections)
     folder = Path(folder).expanduser()
     texts = task_texts(detections, 1 if detections.oriented else 2)
     present = files_in(folder, ('.txt',)) if folder.is_dir() else []

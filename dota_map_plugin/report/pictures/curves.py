@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from ...analysis.scored import Scored
 from ...errors import check_choice
-from ...files import PathLike, replacing
+from ...files import PathLike, write_files
 from ...scoring.precision import curves
 from ...scoring.protocols import ProtocolLike
 from ...scoring.result import threshold_name
@@ -73,8 +74,10 @@ def plot_curves(
         for place, panel in enumerate(panels):
             axes = picture.add_subplot(rows, columns, place + 1)
             _draw(axes, panel, place % columns == 0, place + columns >= len(panels))
-        with replacing(Path(path).expanduser()) as (draft,):
-            picture.savefig(draft, format=suffix[1:], dpi=150)
+        # In memory first: the PDF writer does not survive a write that fails.
+        content = io.BytesIO()
+        picture.savefig(content, format=suffix[1:], dpi=150)
+    write_files({Path(path): content.getvalue()})
 
 
 def _draw(axes: Any, panel: Panel, at_left: bool, at_bottom: bool) -> None:

@@ -30,6 +30,8 @@ def comparison_sheet(found: Comparison) -> Sheet:
     after = [_verdict(name, base, gains.mean) for name, gains in found.gains.items()]
     if LEAST_SCENES <= found.scenes < _FEW_SCENES:
         after.insert(0, f'With only {found.scenes} scenes, the intervals are rough.')
+    if 'coverage' in found.differences:
+        after.append('The runs do not cover the same scenes. Compare them on one list: --scenes.')
     paper = paper_table(f'{metric} on {found.scenes:,} scenes.', found.aps)
     return Sheet(before, [_gain_table(found, base, metric)], after, paper)
 

@@ -61,10 +61,13 @@ def verdict(found: Explanation) -> str:
     if gain < 5e-5:
         return f'No one kind of error holds mAP down at IoU {found.at_iou:g}.'
     worst = max(cost.gain.per_class, key=lambda name: cost.gain.per_class[name] or 0)
-    return (
+    uncovered = found.result.scenes.uncovered
+    doubt = f' But {uncovered:,} scenes with objects have no detection: were they run?'
+    sentence = (
         f'{_SUBJECTS[kind]} cost the most, above all in {worst}. Without them, mAP at IoU '
         f'{found.at_iou:g} would rise from {figure(now)} to {figure(now + gain)}.'
     )
+    return sentence + doubt if uncovered else sentence
 
 
 def cost_table(found: Explanation) -> Table:

@@ -26,7 +26,7 @@ _SHEETS: dict[type, Callable[[Any], Sheet]] = {
     Tuning: tuning_sheet,
     Comparison: comparison_sheet,
 }
-_SUFFIX_STYLES = {'.txt': 'text', '.md': 'markdown', '.csv': 'csv', '.tex': 'latex'}
+SUFFIX_STYLES = {'.txt': 'text', '.md': 'markdown', '.csv': 'csv', '.tex': 'latex'}
 
 
 def format_tables(record: Record, style: str = 'text') -> str:
@@ -44,8 +44,8 @@ def save_tables(record: Record, paths: Iterable[PathLike]) -> None:
     """Write the tables to each path, in the style that its ending names."""
     contents = {}
     for path in (Path(path).expanduser() for path in paths):
-        check_choice(f'The ending of {path}', path.suffix.lower(), _SUFFIX_STYLES)
-        style = _SUFFIX_STYLES[path.suffix.lower()]
+        check_choice(f'The ending of {path}', path.suffix.lower(), SUFFIX_STYLES)
+        style = SUFFIX_STYLES[path.suffix.lower()]
         encoding = 'utf-8-sig' if style == 'csv' else 'utf-8'  # Excel needs the mark.
         contents[path] = f'{format_tables(record, style)}\n'.encode(encoding, 'backslashreplace')
     write_files(contents)

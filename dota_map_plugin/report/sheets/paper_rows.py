@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Mapping
 
 from ...analysis.records import ByClass
-from ...structures.classes import ALL_DOTA_CLASSES, found_classes
+from ...structures.classes import ALL_DOTA_CLASSES, ordered_classes
 from .sheet import Number, Table
 
 _INITIALS = 'PL BD BR GTF SV LV SH TC BC ST SBF RA HA SP HC CC AIR HP'
@@ -22,8 +22,9 @@ def short_name(name: str) -> str:
 
 
 def paper_table(caption: str, runs: Mapping[str, ByClass]) -> Table:
-    """AP in percent, in the papers' order of classes."""
-    classes = found_classes(name for aps in runs.values() for name in aps.per_class)
+    """AP in percent, with DOTA's classes in the papers' order."""
+    orders = [list(aps.per_class) for aps in runs.values()]
+    classes = ordered_classes((name for order in orders for name in order), orders)
     rows = [
         [
             name,

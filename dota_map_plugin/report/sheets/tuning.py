@@ -11,7 +11,7 @@ from .sheet import Number, Sheet, Table
 
 
 def tuning_sheet(found: Tuning) -> Sheet:
-    """The sweeps first, and the lines for the config last."""
+    """The sweeps first, and the lines for the config and the command line last."""
     tables = [score_sweep_table(found), merge_sweep_table(found), class_setting_table(found)]
     return Sheet(
         describe_result(found.result),
@@ -92,7 +92,7 @@ def calibration_line(found: Tuning) -> str:
 
 
 def config_advice(found: Tuning) -> list[str]:
-    """The config lines, with comments that say what each is for."""
+    """The config lines, with comments that say what each is for, and the same as flags."""
     *merge_line, score_line = found.config_lines()
     return [
         f'# {calibration_line(found)}',
@@ -101,6 +101,8 @@ def config_advice(found: Tuning) -> list[str]:
         *merge_line,
         '# The scores with the best F1: for use, not for a benchmark.',
         score_line,
+        '# The same on the command line:',
+        *(f'#   {line}' for line in found.flag_lines()),
     ]
 
 

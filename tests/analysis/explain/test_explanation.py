@@ -187,6 +187,7 @@ def test_the_waterfall_does_without_opencv(monkeypatch):
     found = explain(world.labels, world.detect()).waterfall
     assert 'quads in place of rectangles' not in found.steps
     assert 'OpenCV' in found.notes[0]
+    assert next(iter(found.steps)).endswith('but with quads (no OpenCV)')
 
 
 def test_tile_labels_need_tile_detections():

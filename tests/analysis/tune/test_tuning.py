@@ -91,7 +91,7 @@ def test_a_merge_that_loses_on_the_held_out_scenes_is_not_the_printed_one():
     tiles = [f'{scene}__1024__0___0' for scene in scenes]
     found = Detections.from_arrays(boxes, names, tiles, np.linspace(1, 0.5, 32))
     tuned = tune(labels, found, merge=dict(method='nms', iou_thr=0.15))
-    *_, advice, merge_line, _, _ = format_tables(tuned).splitlines()
+    advice, merge_line = format_tables(tuned).splitlines()[-7:-5]
     assert advice.startswith("# Keep the run's own merge. On the held-out scenes")
     assert merge_line == "merge=dict(method='nms', iou_thr=0.15),"
     assert tuned.rejected.merge != tuned.merge and tuned.rejected.gain <= 0

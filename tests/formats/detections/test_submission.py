@@ -14,6 +14,7 @@ from dota_map_plugin import (
     save_detections,
     submit,
 )
+from dota_map_plugin.structures.classes import DOTA_CLASSES
 
 ROW = '0 0 20 0 20 10 0 10'
 
@@ -36,7 +37,8 @@ def test_submit_merges_tiles_into_flat_zips_of_every_class(dota_map, put, tmp_pa
     assert len(first) == len(second) == 15 and first['Task1_plane.txt'].startswith('P1 0 ')
     images = put('images/P1.png', (9, 9)).parent
     for task in (1, 2):
-        assert check_submission(tmp_path / f'out/Task{task}.zip', img_dir=images).findings == []
+        (finding,) = check_submission(tmp_path / f'out/Task{task}.zip', img_dir=images).findings
+        assert finding.kind == 'padded classes'
 
 
 def test_whole_scenes_are_not_suppressed_again(dota_map, put, tmp_path):
@@ -64,6 +66,42 @@ def test_submit_keeps_the_zip_that_it_reads(dota_map, tmp_path):
     before = path.read_bytes()
     assert dota_map('submit', path, tmp_path, '--score-thr', 1).status == 1
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize('name', [None, 'Task1_ship.txt', 'Task_1_ship.txt', 'Task1_ship.csv'])
+def test_a_padded_class_is_named_and_not_counted(dota_map, put, tmp_path, caplog, name):
+    for other in set(DOTA_CLASSES['dota-v1.0']) - {'ship'}:
+        put(f'run/Task1_{other}.txt', f'P1 0.9 {ROW}\n')
+    if name:
+        put(f'run/{name}', '' if name == 'Task1_ship.txt' else f'P1 0.9 {ROW}\n')
+    run = dota_map('submit', tmp_path / 'run', tmp_path / 'out')
+    assert 'no detection of ship:' in run.out and ' 14 detections' in run.out
+    assert (f'not read: {name}.' in caplog.text) == (name not in (None, 'Task1_ship.txt'))
+    assert len(read_detections(tmp_path / 'out/Task1.zip')) == 14
+    submit(read_detections(tmp_path / 'run'), tmp_path / 'out')
+    assert 'no detection of ship:' in caplog.text
+
+
+@pytest.mark.parametrize('names, status', [('ship', 0), ('kiln barn', 0), ('plane shipp', 1)])
+def test_the_status_of_submit_agrees_with_its_words(dota_map, put, tmp_path, names, status):
+    for name in names.split():
+        put(f'run/Task1_{name}.txt', f'P1 0.9 {ROW}\n')
+    run = dota_map('submit', tmp_path / 'run', tmp_path / 'out')
+    assert run.status == status == ('Error:' in run.out)
+
+
+def test_a_test_image_without_detections_fails_submit(dota_map, put, tmp_path):
+    images = [put(f'images/P{k}.png', (9, 9)) for k in (1, 2)][0].parent
+    path = put('run/Task1_ship.txt', f'P1 0.9 {ROW}\n')
+    run = dota_map('submit', path, tmp_path / 'out', '--images', images)
+    assert run.status == 1 and 'Error: missing scenes' in run.out
+
+
+def test_task_2_is_not_put_beside_another_runs_task_1(tmp_path):
+    before = {path: path.read_bytes() for path in submit(found_ships([Q]), tmp_path)}
+    with pytest.raises(DotaMapError, match='another run'):
+        submit(found_ships([[0, 0, 30, 30]]), tmp_path)
+    assert {path: path.read_bytes() for path in before} == before
 
 
 def test_nothing_to_submit(put, tmp_path):

@@ -135,7 +135,7 @@ def test_the_report_command_writes_its_page_and_curves(dota_map, run_files):
         ('explain labelTxt base --at-iou 0', 'above 0'),
         ('compare labelTxt base', 'two or more runs'),
         ('compare labelTxt base new --name A', 'Give each a --name'),
-        ('report labelTxt base --out base/detections.npz', 'Choose from: .html'),
+        ('report labelTxt base --out base/page.npz', 'Choose from: .html'),
         ('report labelTxt base --curves a.gif', 'Choose from: .png, .pdf'),
         ('report labelTxt base --images nowhere', 'no such file or folder'),
     ],
