@@ -25,13 +25,15 @@ def holdout_command(
     """
     from ..formats.reading import read_labels, read_scene_labels
     from ..formats.scenes.folders import find_scenes
+    from ..formats.scenes.places import IMAGE_PLACES, child, paired_labels
     from ..report.text.holdout import holdout_text
     from ..tiling.holdout import holdout
 
     names = class_setting(classes)
-    if images or ((source / 'images').is_dir() and (source / 'labelTxt').is_dir()):
+    source = paired_labels(source) or source
+    if images or child(source, *IMAGE_PLACES):
         # `scenes=` refuses a name that has no image.
-        folders = find_scenes(None, images or source / 'images', source)
+        folders = find_scenes(None, images, source)
         labels = read_scene_labels(folders, names, format)
     else:
         labels = read_labels(source, names, format)

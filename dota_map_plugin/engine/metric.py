@@ -12,10 +12,9 @@ from mmengine.evaluator import BaseMetric
 from mmengine.registry import METRICS
 
 from ..errors import DotaMapError, check_options, listing
-from ..files import PathLike, Paths
+from ..files import PathLike, Paths, existing_paths
 from ..formats.reading import read_labels
-from ..formats.scenes.folders import images_beside
-from ..formats.scenes.images import find_images
+from ..formats.scenes.images import find_images, usual_image_folders
 from ..geometry.overlap import check_device
 from ..scoring.alignment import check_scenes, shared_classes
 from ..scoring.evaluation import evaluate
@@ -91,7 +90,8 @@ class DOTAMapMetric(BaseMetric):
         self._model_classes: tuple[str, ...] = ()
         self.format_only, self.outfile_prefix = format_only, outfile_prefix
         self.report, self.device = report, device
-        self.img_dir = (img_dir or images_beside(ann_dir)) if report else None
+        beside = existing_paths(ann_dir) if report and ann_dir else ()
+        self.img_dir = (img_dir or usual_image_folders(beside)) if report else None
         if self.img_dir:
             find_images(self.img_dir)  # A wrong folder should not wait for the end of the run.
         self.detections: Detections | None = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ..errors import DotaMapError
 from ..files import Paths
@@ -34,13 +35,15 @@ class Fault(DotaMapError):
 class Context:
     """`version` is set where the `classes` were named by a DOTA version, which fixes no order.
 
-    With a list for `faults`, reading goes on past a bad line or file, and leaves it out.
+    `sources` are the paths that were named. With a list for `faults`, reading goes on past a bad
+    line or file, and leaves it out.
     """
 
     classes: tuple[str, ...] | None = None
     version: str | None = None
     img_dir: Paths | None = None
     labels: Labels | None = None
+    sources: tuple[Path, ...] = ()
     faults: list[Fault] | None = field(default=None, repr=False)
 
     def report(self, fault: Fault) -> None:

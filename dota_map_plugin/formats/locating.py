@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator, NamedTuple, Sequence
@@ -13,11 +14,20 @@ from .archives import File, members
 from .context import LABEL_PLACES, Fault, note
 from .detections.saved_run import FILE_NAME
 from .scenes.files import first_row
+from .scenes.places import IMAGE_PLACES, child, files_below
+from .scenes.splits import refuse_several_splits, several_splits, splits_of
 from .table import DETECTION_FORMATS, LABEL_FORMATS, SUFFIXES, Format
+
+YAML_SUFFIXES = ('.yaml', '.yml')
+_MISNAMED = re.compile(r'(task[12]|det)[_ -].+\.(csv|tsv|dat|text)$', re.IGNORECASE)
 
 
 class NothingFound(DotaMapError):
     """A path holds no file of the kind that is wanted."""
+
+
+class WrongKind(DotaMapError):
+    """A path holds detections where labels are wanted, or the other way round."""
 
 
 @dataclass(frozen=True)
@@ -75,17 +85,33 @@ def _find(source: Path, kind: Kind, name: str | None) -> _Found:
     """A path's own files come first, then those in the usual places within it."""
     formats = [format for format in kind.formats if name in (None, format.name)]
     unsure: list[_Found] = []
+    last = source
     for place in _places(source, kind):
         files = _files_of(place)
+        if kind is LABELS and _is_label_folder(place, files, formats):
+            files = [*files_below(place, SUFFIXES)]
         named = [_Found(format, own) for format in formats if (own := format.among(files))]
         if sure := [found for found in named if found.format.recognise(found.files)]:
+            if kind is LABELS and files != [place]:
+                refuse_several_splits(place, [file for found in sure for file in found.files])
             return _only(place, sure, kind)
         if name and files == [source]:
             return _Found(formats[0], files)
-        unsure = named or unsure
+        unsure, last = (named, place) if named else (unsure, last)
     if not unsure or not (name or _is_worth_a_try(source, unsure[0], kind)):
         raise _nothing_found(source, kind, name)
+    if kind is LABELS and unsure[0].files != [last]:
+        refuse_several_splits(last, unsure[0].files)
     return unsure[0]._replace(is_sure=False)
+
+
+def _is_label_folder(place: Path, files: list[File], formats: Sequence[Format]) -> bool:
+    """By its own files or by its name. Such a folder is read with all of its subfolders."""
+    names = {place.absolute().name.lower(), place.absolute().parent.name.lower()}
+    return place.is_dir() and (
+        _recognised(files, formats)
+        or (not names.isdisjoint(LABEL_PLACES) and not child(place, *IMAGE_PLACES))
+    )
 
 
 def _places(source: Path, kind: Kind) -> Iterator[Path]:
@@ -141,8 +167,11 @@ def _other(kind: Kind) -> Kind:
 
 
 def _holds(source: Path, kind: Kind) -> bool:
-    files = _files_of(source)
-    return any((own := format.among(files)) and format.recognise(own) for format in kind.formats)
+    return _recognised(_files_of(source), kind.formats)
+
+
+def _recognised(files: list[File], formats: Sequence[Format]) -> bool:
+    return any((own := format.among(files)) and format.recognise(own) for format in formats)
 
 
 def _inner_folders(source: Path, kind: Kind) -> list[Path]:
@@ -163,7 +192,16 @@ def _nothing_found(source: Path, kind: Kind, name: str | None) -> DotaMapError:
             "file with MMEngine's offline evaluation and DOTAMapMetric: see docs/formats.md."
         )
     if not name and _holds(source, other := _other(kind)):
-        return DotaMapError(f'{source} holds {other.name}, not {kind.name}. The labels come first.')
+        return WrongKind(f'{source} holds {other.name}, not {kind.name}. Name {kind.example}.')
+    if kind is LABELS:
+        root = source.parent if source.suffix.lower() in YAML_SUFFIXES else source
+        if splits := splits_of(root):
+            return several_splits(root, list(splits.values()))
+    elif misnamed := [path.name for path in sorted(source.glob('*')) if _MISNAMED.match(path.name)]:
+        return NothingFound(
+            f'{source} holds {listing(misnamed, 3)}, but result files end in .txt. Rename them; '
+            'commas between the fields can stay.'
+        )
     runs = sorted(source.glob(f'*/{FILE_NAME}')) if kind is DETECTIONS else []
     inner = _inner_folders(source, kind)
     hint = f' Below it there are {listing(inner, 3)}.' if inner else ''

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import DotaMapError, listing
@@ -10,8 +11,8 @@ from ..files import Paths, existing_paths
 from ..structures import Detections, Labels
 from ..structures.classes import class_ids_in, unknown_class
 from .class_files import ClassSource, read_classes
-from .context import CLASSES_OPTION, Context
-from .locating import DETECTIONS, LABELS, find_files
+from .context import CLASSES_OPTION, Context, note
+from .locating import DETECTIONS, LABELS, WrongKind, find_files
 
 if TYPE_CHECKING:
     from .scenes.folders import SceneFolders
@@ -32,7 +33,10 @@ def read_labels(
     - `img_dir` holds the images of YOLO-OBB labels, if they are not in `images/` beside them.
     """
     context = context_of(classes, img_dir)
-    labels = read_undeclared_labels(paths, format, context)
+    try:
+        labels = read_undeclared_labels(paths, format, context)
+    except WrongKind as error:
+        raise WrongKind(f'{error} Where both are given, the labels come first.') from None
     return labels.declare(context.classes) if context.classes else labels
 
 
@@ -48,6 +52,8 @@ def read_scene_labels(
             f'{labels.source} has no label file for {listing(missing)}. The labels may be of '
             'another split. A scene without objects needs an empty file.'
         )
+    if not folders.listed and (lone := [s for s in labels.images if s not in folders.images]):
+        note(f'left out the labels of {listing(lone)}, of which there is no image.')
     return labels.take_images([places[scene] for scene in folders.images])
 
 
@@ -83,6 +89,11 @@ def read_undeclared_labels(paths: Paths, format: str | None, context: Context) -
     """Labels with the classes that their files name, whether or not those are declared."""
     sources = existing_paths(paths)
     chosen, files = find_files(sources, LABELS, format)
+    # Splits are known by their names, so those with other names must not go unmentioned.
+    folders = sorted({file.parent for file in files if isinstance(file, Path)})
+    if len(folders) > len(sources):
+        note(f'the labels in {listing(folders)} are read as one split.')
+    context = replace(context, sources=tuple(sources))
     return replace(chosen.read(files, context), source=', '.join(map(str, sources)))
 
 

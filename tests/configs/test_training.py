@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -11,6 +12,8 @@ import torch
 from mmengine.config import Config
 from mmengine.runner import Runner
 from small_runs import CONFIGS, ROOT, as_in_a_new_process, small_config, write_data
+
+from dota_map_plugin import convert
 
 DETECTORS = ['retinanet.py', 'oriented_rcnn.py']
 OVERRIDES = ['rotation.py', 'mosaic.py', 'resampling.py']
@@ -86,6 +89,40 @@ def test_the_manuals_config_lines_train():
         base = Path(f'block{number}.py').resolve()
         base.write_text(text)
     check_training(small_config(base))
+
+
+def test_the_lines_for_an_ultralytics_data_set():
+    root = Path('data/kilns')
+    convert(root, root / 'labels/train', 'yolo', classes=['chimney', 'kiln'])
+    (root / 'labels/train/data.yaml').rename(root / 'data.yaml')
+    shutil.rmtree(root / 'labelTxt')
+    for folder in 'images/train', 'images/val', 'labels/val':
+        (root / folder).mkdir()
+    for scene, split in ('kilns0', 'train'), ('kilns1', 'train'), ('kilns2', 'val'):
+        (root / f'images/{scene}.png').rename(root / f'images/{split}/{scene}.png')
+        (root / f'labels/train/{scene}.txt').rename(root / f'labels/{split}/{scene}.txt')
+    (root / 'labels/train/kilns1.txt').unlink()  # A background.
+
+    text = (CONFIGS / 'custom_data.py').read_text()
+    lines = re.findall(r'^# (\w+ = .*)', text, re.MULTILINE)
+    assert '\n'.join(lines) in (ROOT / 'docs/getting-started.md').read_text('utf-8')
+    text = re.sub(r'^# (?=\w+ = )', '', text, flags=re.MULTILINE)
+    copy = Path('mine.py').resolve()
+    copy.write_text(text.replace("'oriented_rcnn.py'", repr(str(CONFIGS / 'oriented_rcnn.py'))))
+    cfg = small_config(copy)
+    dataset = Runner.build_dataloader(cfg.train_dataloader).dataset
+    assert [dataset.get_cat_ids(k) for k in range(len(dataset))] == [[1, 0], [0], [], []]
+    check_training(cfg)
+
+
+def test_the_option_that_skips_the_weight_download():
+    assert 'model.backbone.init_cfg=None' in (ROOT / 'docs/training.md').read_text('utf-8')
+    cfg = small_config('oriented_rcnn.py')
+    cfg.model.backbone.init_cfg = Config.fromfile(
+        str(CONFIGS / 'oriented_rcnn.py')
+    ).model.backbone.init_cfg
+    cfg.merge_from_dict({'model.backbone.init_cfg': None})
+    assert 'torchvision://' not in cfg.pretty_text
 
 
 def test_resampling_repeats_the_rare_class():

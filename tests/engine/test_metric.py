@@ -95,7 +95,7 @@ def test_tiles_without_ann_dir_stop_at_the_first_batch():
         (dict(anndir='x'), "Did you mean 'ann_dir'"),
         (dict(protocol='dota'), 'dota-v1.0, dota-v1.5'),
         (dict(merge=dict(iou_thr={'shp': 0.2})), "Did you mean 'ship'"),
-        (dict(report=True, img_dir='tiles'), 'holds no PNG'),
+        (dict(report=True, img_dir='scenes/labelTxt'), 'holds no PNG'),
         (dict(device='tpu'), 'cpu, cuda'),
         (dict(scales=[0.5]), 'an option of SceneTestLoop'),
         (dict(score_thr=30), 'from 0 to 1'),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Iterator, NamedTuple
@@ -11,13 +12,16 @@ import numpy as np
 from ...compute import in_threads
 from ...errors import DotaMapError, did_you_mean
 from ...files import PathLike, Paths, existing_paths
-from ...formats.class_files import ClassSource
+from ...formats.class_files import ClassSource, read_classes
 from ...formats.context import Context, Fault
 from ...formats.images.reading import image_size, read_bands
-from ...formats.locating import NothingFound
+from ...formats.locating import LABELS, YAML_SUFFIXES, NothingFound, WrongKind, find_files
 from ...formats.reading import context_of, read_undeclared_labels
 from ...formats.scenes.folders import label_like
 from ...formats.scenes.images import find_images, images_for
+from ...formats.scenes.places import IMAGE_PLACES, child, paired_labels, usual_image_folder
+from ...formats.scenes.splits import splits_of
+from ...formats.text.utf8 import read_lines
 from ...progress import progress_bar
 from ...structures import Labels
 from ...structures.classes import class_ids_in
@@ -25,6 +29,7 @@ from ...tiling.windows import Tiling
 from .class_figures import class_figures
 from .findings import ERROR, WARNING, Audit, Finding
 from .objects import check_classes, check_objects, check_sizes
+from .splits import CheckedSplit, joined
 
 _ROWS_A_BAND = 256
 _MOST_HINTS = 20
@@ -48,23 +53,67 @@ def check_data(
     classes: ClassSource | None = None,
     format: str | None = None,
 ) -> Checked:
-    """List every fault in a split's labels and images, and describe its classes.
+    """List every fault in the labels and images of a split, and describe its classes.
 
+    A data set's root or `data.yaml` stands for all of its splits, each checked by itself.
     `size` and `stride` are the tiles'. `ann_dir` and `img_dir` name what lies elsewhere than in
     the usual folders under `data_root`. The other options are those of `read_labels`.
     """
     (root,), tiling = existing_paths(data_root), Tiling.of(size, stride)
+    if root.suffix.lower() in YAML_SUFFIXES and root.is_file():
+        read_classes(root)  # It words what is wrong with the file.
+        root, classes = _root_of(root), classes or root
+    context = context_of(classes, img_dir)
+    paths = {} if ann_dir or img_dir else splits_of(root)
+    format = format or _format_of(list(paths.values()))
+    splits = {name: _check_split(path, None, format, context) for name, path in paths.items()}
+    whole = joined(splits) if splits else _check_split(root, ann_dir, format, context)
+    figures = {
+        'images': whole.image_count,
+        'scenes': len(whole.labels.images),
+        'objects': len(whole.labels),
+        'splits': list(splits),
+        'tiling': {'size': tiling.size, 'stride': tiling.stride},
+        'classes': class_figures(whole.labels, whole.sizes, tiling),
+    }
+    return Checked(Audit.of(root, whole.findings, figures), whole.labels, whole.images)
+
+
+def _format_of(splits: list[Path]) -> str | None:
+    """The format that the labelled splits share, since a split of empty files shows none."""
+    labelled = []
+    for path in splits:
+        with suppress(DotaMapError):
+            find_files([path], LABELS, None)
+            labelled.append(path)
+    with suppress(DotaMapError):
+        return find_files(labelled, LABELS, None)[0].name if labelled else None
+    return None
+
+
+def _root_of(data_yaml: Path) -> Path:
+    """The folder that its `path` names, where that is on this machine, or else its own."""
+    import yaml
+
+    content = yaml.load(read_lines(data_yaml).decode(), yaml.BaseLoader)
+    named = data_yaml.parent / Path(str(content.get('path', ''))).expanduser()
+    return named if named.is_dir() else data_yaml.parent
+
+
+def _check_split(
+    root: Path, ann_dir: Paths | None, format: str | None, context: Context
+) -> CheckedSplit:
     faults: list[Fault] = []
-    context = replace(context_of(classes, img_dir), faults=faults)
+    context = replace(context, faults=faults)
     labels = _labels_of(root, ann_dir, format, context)
     declared = context.classes or ()
     others = [
         name for name, k in zip(labels.classes, class_ids_in(declared, labels.classes)) if k < 0
     ]
     labels = labels.with_classes((*declared, *others))
-    images = images_for(labels.files, context)
-    if not images and (root / 'images').is_dir():
-        images = find_images(root / 'images')
+    own = None if context.img_dir else usual_image_folder(root)
+    images = {} if own is None or ann_dir else find_images(own)
+    images = images or images_for(labels.files, context) or (find_images(own) if own else {})
     sizes, unreadable = _decode(images)
 
     # An image's own size, or else the one that its labels state, or else 0.
@@ -80,25 +129,19 @@ def check_data(
         *misfits,
         *check_objects(labels, np.where(of_another_size[:, None], 0, image_sizes)),
     ]
-    figures = {
-        'images': len(images),
-        'scenes': len(labels.images),
-        'objects': len(labels),
-        'tiling': {'size': tiling.size, 'stride': tiling.stride},
-        'classes': class_figures(labels, image_sizes, tiling),
-    }
     readable = {scene: images[scene] for scene in sizes}
-    return Checked(Audit.of(root, findings, figures), labels, readable)
+    return CheckedSplit(labels, image_sizes, readable, len(images), findings)
 
 
 def _labels_of(root: Path, ann_dir: Paths | None, format: str | None, context: Context) -> Labels:
-    """Ultralytics keeps all splits under one root, and a test set has no labels."""
-    splits = sorted(path for path in root.glob('labels/*') if path.is_dir())
+    """`root` may be a folder of images too. A test set has no labels."""
     try:
-        return read_undeclared_labels(ann_dir or splits or root, format, context)
+        return read_undeclared_labels(ann_dir or paired_labels(root) or root, format, context)
+    except WrongKind as error:
+        raise WrongKind(f'{error} A submission is checked as a zip.') from None
     except NothingFound:
-        names = [path.name.lower() for path in root.glob('*')]
-        if ann_dir or format or 'images' not in names or label_like(root):
+        has_images = child(root, *IMAGE_PLACES) or usual_image_folder(root) == root
+        if ann_dir or not has_images or label_like(root):
             raise
         return Labels.from_arrays([], [], [])
 

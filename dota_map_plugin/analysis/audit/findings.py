@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, Iterable, NamedTuple
+from typing import Any, Iterable, NamedTuple, Sequence
 
 from ...formats.context import Fault
 
@@ -35,6 +35,21 @@ class Finding(NamedTuple):
     def place(self) -> str:
         """The file and line, as editors take them."""
         return f'{self.file}:{self.line}' if self.line else self.file
+
+
+def shared_among_files(
+    findings: Sequence[Finding], most: int, most_of_a_file: int
+) -> list[Finding]:
+    """At most `most` of the findings, in their order. Each file has one before any has two."""
+    if len(findings) <= most:
+        return list(findings)
+    seen: Counter[str] = Counter()
+    turns = []
+    for row, finding in enumerate(findings):
+        if seen[finding.file] < most_of_a_file:
+            turns.append((seen[finding.file], row))
+        seen[finding.file] += 1
+    return [findings[row] for row in sorted(row for _, row in sorted(turns)[:most])]
 
 
 @dataclass(frozen=True)

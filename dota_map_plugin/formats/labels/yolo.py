@@ -8,12 +8,12 @@ from typing import Sequence
 import numpy as np
 
 from ...errors import DotaMapError, listing
-from ...files import files_in
 from ...structures import Labels
 from ...structures.classes import class_ids_in
 from ..archives import File, Member
 from ..context import Context
-from ..scenes.images import find_images, images_for, measure, usual_image_folder
+from ..scenes.images import find_images, images_for, measure
+from ..scenes.places import files_below, outermost, paired_images
 from ..text.rows import number_lines
 from .output import Output, scene_texts
 from .yolo_rows import LABELS, class_order, in_pixels, read_yolo_rows, scene_sizes
@@ -25,7 +25,7 @@ def read_yolo_labels(files: Sequence[File], context: Context) -> Labels:
     """Read label files. As in Ultralytics, an image without one is a scene without objects."""
     rows, scenes, classes = read_yolo_rows(files, LABELS, context)
     images = images_for(files, context)
-    label_files = {**_backgrounds(files), **dict(zip(scenes, map(str, rows.files)))}
+    label_files = {**_backgrounds(files, context), **dict(zip(scenes, map(str, rows.files)))}
     listed = tuple(sorted(label_files))
     facts = measure(listed, images, context)
     rows, quads = in_pixels(rows, scenes, facts, context)
@@ -73,12 +73,14 @@ def write_yolo_labels(labels: Labels, out: Path, shape: str, context: Context) -
     return Output(files, losses)
 
 
-def _backgrounds(files: Sequence[File]) -> dict[str, str]:
+def _backgrounds(files: Sequence[File], context: Context) -> dict[str, str]:
     """The images beside whole folders of labels. A folder elsewhere may hold other splits too."""
-    scenes: dict[str, str] = {}
-    given = set(files)
-    for folder in {file.parent for file in files if not isinstance(file, Member)}:
-        images = usual_image_folder(folder)
-        if images and given.issuperset(files_in(folder, ('.txt',))):
-            scenes.update(dict.fromkeys(find_images(images), ''))
-    return scenes
+    given, named = set(files), set(context.sources)
+    parents = {file.parent for file in files if not isinstance(file, Member)}
+    above = {own for parent in parents for own in parent.parents if named & {own, *own.parents}}
+    found = [
+        images.absolute()
+        for folder in sorted(parents | above)
+        if (images := paired_images(folder)) and given.issuperset(files_below(folder, ('.txt',)))
+    ]
+    return dict.fromkeys(find_images(outermost(found)), '') if found else {}

@@ -13,7 +13,7 @@ from ..context import Context, Fault, note
 from ..text.rows import DOTA_HEADERS, Layout, Rows, read_rows
 from ..text.scanner import SEPARATORS
 from ..text.spelling import count_numbers, fields_of, plain_text
-from .names import scene_name
+from .names import ONE_NAME, scene_name
 
 _START = r'[-+]?\.?\d'
 _FOUR_NUMBERS = re.compile(
@@ -37,7 +37,7 @@ def by_scene(files: Sequence[File]) -> dict[str, File]:
     for file in files:
         name = scene_name(file.stem)
         if scenes.setdefault(name, file) is not file:
-            raise Fault(file, 0, f'{scenes[name]} is of the scene {name} too. Keep one of them.')
+            raise Fault(file, 0, f'{scenes[name]} is of the scene {name} too. {ONE_NAME}')
     return dict(sorted(scenes.items()))
 
 

@@ -6,59 +6,55 @@ from pathlib import Path
 from typing import Iterable, Sequence
 
 from ...errors import DotaMapError, listing
-from ...files import Paths, existing_paths, files_in
+from ...files import Paths, existing_paths
 from ...structures.labels import ImageFacts
 from ..context import Context
-from .names import IMAGE_SUFFIXES
+from .names import IMAGE_SUFFIXES, ONE_NAME
+from .places import files_below, outermost, usual_image_folder
+from .splits import refuse_several_splits
 
-# Where DOTA, MMRotate's tiles, Ultralytics, Pascal VOC and HRSC2016 keep a label folder's images.
-_IMAGE_FOLDERS = {
-    'labeltxt': ('images',),
-    'annfiles': ('images',),
-    'labels': ('images',),
-    'annotations': ('JPEGImages', 'AllImages', 'images'),
-}
+# Photos that other tools train on, and that must not go missing here without a word.
+_UNREAD_SUFFIXES = ('.avif', '.dng', '.heic', '.heif', '.jp2', '.mpo', '.pfm', '.webp')
 
 
 def find_images(folders: Paths) -> dict[str, Path]:
-    """The image of each scene in one or several folders, sorted by name."""
+    """The image of each scene in one or several folders and their subfolders, sorted by name."""
     images: dict[str, Path] = {}
     for folder in existing_paths(folders):
-        files = files_in(folder, IMAGE_SUFFIXES) if folder.is_dir() else []
+        files = _image_files(folder) if folder.is_dir() else []
         if not files:
-            inner = sorted(path for path in folder.glob('*') if path.is_dir())
-            hint = f', such as {listing(inner, 3)}' if inner else ''
             raise DotaMapError(
-                f'{folder} holds no PNG, JPEG, TIFF or BMP image. Name the folders that do{hint}.'
+                f'{folder} holds no PNG, JPEG, TIFF or BMP image. Name the folders that do.'
             )
+        refuse_several_splits(folder, files)
         for path in files:
-            if images.setdefault(path.stem, path) != path:
-                raise DotaMapError(
-                    f'{path} and {images[path.stem]} are both the scene {path.stem}. Rename one.'
-                )
+            first = images.setdefault(path.stem, path)
+            if first != path and first.absolute() != path.absolute():
+                raise DotaMapError(f'{path} and {first} are both the scene {path.stem}. {ONE_NAME}')
     return dict(sorted(images.items()))
 
 
-def usual_image_folder(label_folder: Path) -> Path | None:
-    """The folder of images that goes with `labelTxt/`, `labels/val/` and their like.
+def _image_files(folder: Path) -> list[Path]:
+    every = files_below(folder, (*IMAGE_SUFFIXES, *_UNREAD_SUFFIXES))
+    files = [file for file in every if file.suffix.lower() in IMAGE_SUFFIXES]
+    scenes = {file.stem for file in files}
+    if unread := [file for file in every if file.stem not in scenes]:
+        raise DotaMapError(
+            f'{listing(unread, 3)}: only PNG, JPEG, TIFF and BMP are read. Save a copy as one.'
+        )
+    return files
 
-    Labelling tools also keep labels and images in one folder.
-    """
-    folder = label_folder.absolute()
-    for top in (folder, folder.parent):
-        for name in _IMAGE_FOLDERS.get(top.name.lower(), ()):
-            found = top.with_name(name) / folder.relative_to(top)
-            if found.is_dir() and files_in(found, IMAGE_SUFFIXES):
-                return found
-    return folder if folder.is_dir() and files_in(folder, IMAGE_SUFFIXES) else None
+
+def usual_image_folders(labels: Iterable[object]) -> list[Path]:
+    """The folders in which the images of these label files or folders usually are."""
+    paths = (Path(str(path)) for path in set(labels) if path)
+    found = map(usual_image_folder, sorted({p if p.is_dir() else p.parent for p in paths}))
+    return outermost(folder.absolute() for folder in found if folder)
 
 
 def images_for(label_files: Iterable[object], context: Context) -> dict[str, Path]:
     """Each scene's image: in `img_dir`, or else in the usual place for these label files."""
-    if context.img_dir:
-        return find_images(context.img_dir)
-    parents = sorted({Path(str(file)).parent for file in label_files if file})
-    folders = [folder for folder in map(usual_image_folder, parents) if folder]
+    folders = context.img_dir or usual_image_folders(label_files)
     return find_images(folders) if folders else {}
 
 

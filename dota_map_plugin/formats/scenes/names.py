@@ -6,6 +6,7 @@ import re
 from urllib.parse import quote
 
 IMAGE_SUFFIXES = ('.png', '.jpg', '.jpeg', '.tif', '.tiff', '.bmp')
+ONE_NAME = 'Rename one, or move it out of the folders that are read.'
 _IMAGE_SUFFIX = re.compile(f'({"|".join(map(re.escape, IMAGE_SUFFIXES))})$', re.IGNORECASE)
 _UNSAFE_IN_FILE_NAMES = re.compile(r'[%/\\:*?"<>|\x00-\x1f]')
 

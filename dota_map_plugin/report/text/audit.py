@@ -5,10 +5,11 @@ from __future__ import annotations
 from itertools import groupby
 from typing import Any
 
-from ...analysis.audit.findings import ERROR, WARNING, Audit
+from ...analysis.audit.findings import ERROR, WARNING, Audit, shared_among_files
+from ...errors import listing
 from .tables import figure, text_table
 
-_SHOWN_OF_A_KIND = 20
+_SHOWN_OF_A_KIND, _SHOWN_OF_A_FILE = 20, 5
 _COLUMNS = {
     'objects': ('objects', ','),
     'difficult': ('difficult', ','),
@@ -25,6 +26,8 @@ def data_audit_text(audit: Audit, every_finding: bool = False) -> str:
     """The findings on a data set, its classes, and a last line that sums up."""
     figures = audit.figures
     counts = '{images:,} images, {scenes:,} labelled scenes, {objects:,} objects'.format(**figures)
+    if figures['splits']:
+        counts += f' in the splits {listing(figures["splits"])}'
     parts = [*_findings(audit, every_finding), *_classes(figures), _verdict(audit, counts)]
     return '\n\n'.join(parts)
 
@@ -43,12 +46,16 @@ def submission_audit_text(audit: Audit, every_finding: bool = False) -> str:
 def _findings(audit: Audit, every_finding: bool) -> list[str]:
     blocks = []
     for (severity, kind), group in groupby(audit.findings, lambda finding: finding[:2]):
-        lines = [f'  {finding.place}: {finding.message}' for finding in group]
-        title = f'{severity.capitalize()}: {kind} ({len(lines):,})'
+        findings = list(group)
+        title = f'{severity.capitalize()}: {kind} ({len(findings):,})'
         # Every error needs mending, so only a flood of them is cut short.
-        shown = len(lines) if every_finding else _SHOWN_OF_A_KIND // (1 if severity == ERROR else 4)
-        if len(lines) > shown:
-            lines[shown:] = [f'  and {len(lines) - shown:,} more; dota-map check --all lists them.']
+        most = (
+            len(findings) if every_finding else _SHOWN_OF_A_KIND // (1 if severity == ERROR else 4)
+        )
+        shown = shared_among_files(findings, most, _SHOWN_OF_A_FILE)
+        lines = [f'  {finding.place}: {finding.message}' for finding in shown]
+        if more := len(findings) - len(shown):
+            lines.append(f'  and {more:,} more; dota-map check --all lists them.')
         blocks.append('\n'.join([title, *lines]))
     return blocks
 

@@ -34,10 +34,11 @@ def test_several_roots_and_named_folders(tmp_path):
     ('files', 'roots', 'message'),
     [
         (['val/images/a.png'], ['.'], 'has no images/ folder'),
-        (['images/part1/a.png'], ['.'], 'Name the folders that do, such as .*part1'),
+        (['images/part1/a.pdf'], ['.'], 'holds no PNG'),
+        (['images/a.png', 'images/a.dng', 'images/b.webp'], ['.'], '^[^,]*b.webp: only PNG'),
         (['images/a.png', 'images/a.jpg'], ['.'], 'are both the scene a'),
         (['images/a.png', 'labelTxt-v1.5/a.txt'], ['.'], 'but has .*labelTxt-v1.5'),
-        (['x/images/a.png', 'x/labelTxt/a.txt', 'y/images/b.png'], ['x', 'y'], 'y has no labels'),
+        (['x/images/a.png', 'x/labelTxt/a.txt', 'y/images/b.png'], ['x', 'y'], 'y.* has no labels'),
         ([], ['missing'], 'no such file or folder'),
         ([], [], 'Say where the scenes are'),
     ],
