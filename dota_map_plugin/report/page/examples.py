@@ -6,27 +6,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...analysis.explain.box_parts import PARTS, rectangles, turns
-from ...analysis.explain.faults import Faults
+from ...analysis.explain.box_parts import rectangles, turns
+from ...analysis.explain.faults import KINDS, Faults
 from ...geometry.ranking import rank
 
 # Each kind of example, and how its examples are ordered.
 EXAMPLE_KINDS = {
     'false detection': 'The surest boxes where nothing is labelled. Many are missing labels.',
     'missed': 'The largest objects that no detection came near.',
-    'worst angle': 'The boxes that are turned furthest from a long object.',
-    'wrong class': 'The surest boxes that fit an object of another class.',
+    'worst angle': 'The boxes that are turned furthest from their object.',
+    'wrong class': 'The surest boxes that fit an object of another class, or lie near one.',
     'poor box': 'The surest boxes with the wrong centre or size, and duplicates.',
 }
 _MOST_EXAMPLES, _MOST_OF_A_CLASS_AND_KIND = 360, 24
 # A squarer object has no direction to speak of, and a smaller turn is hard to see.
 _LEAST_ELONGATION, _LEAST_DEGREES = 1.5, 5
+# Below this, a quarter turn gives nearly the same box.
+_SQUARE = 1.2
 
 
 class Examples(NamedTuple):
     """`kinds` are places in `EXAMPLE_KINDS`. A missing detection or object is -1.
 
     `measures` is what orders a kind: a score, an area or degrees.
+    `faults` are as in `Faults.kinds`.
     """
 
     kinds: np.ndarray
@@ -35,6 +38,7 @@ class Examples(NamedTuple):
     measures: np.ndarray
     class_ids: np.ndarray
     image_ids: np.ndarray
+    faults: np.ndarray
 
     def take(self, rows: np.ndarray) -> Examples:
         """Only these examples."""
@@ -46,7 +50,8 @@ def candidates(faults: Faults) -> Examples:
     labels, found = faults.matcher.aligned.labels, faults.matcher.aligned.detections
 
     def of_detections(rows: np.ndarray, measures: np.ndarray) -> tuple[np.ndarray, ...]:
-        return rows, faults.objects[rows], measures, found.class_ids[rows], found.image_ids[rows]
+        own = found.class_ids[rows], found.image_ids[rows], faults.kinds[rows]
+        return (rows, faults.objects[rows], measures, *own)
 
     def surest(*kinds: str) -> tuple[np.ndarray, ...]:
         rows = faults.order[faults.of_kind(*kinds)[faults.order]]
@@ -57,9 +62,9 @@ def candidates(faults: Faults) -> Examples:
     areas, none = faults.matcher.object_areas[missed], np.full(len(missed), -1)
     parts = [
         surest('background'),
-        (none, missed, areas, labels.class_ids[missed], labels.image_ids[missed]),
+        (none, missed, areas, labels.class_ids[missed], labels.image_ids[missed], none),
         of_detections(*_turned(faults)),
-        surest('wrong class'),
+        surest('wrong class', 'class and box'),
         surest('centre', 'size', 'duplicate'),
     ]
     kinds = np.repeat(np.arange(len(parts)), [len(part[0]) for part in parts])
@@ -77,8 +82,9 @@ def chosen(every: Examples, shown_images: np.ndarray) -> Examples:
 
 
 def _places_in_groups(examples: Examples) -> np.ndarray:
-    """Each example's place among those of its class and kind, from 0."""
-    groups = examples.class_ids * len(EXAMPLE_KINDS) + examples.kinds
+    """Each example's place among those of its class, kind and fault, so none crowds another out."""
+    groups = examples.class_ids.astype(np.int64) * len(EXAMPLE_KINDS) + examples.kinds
+    groups = groups * (len(KINDS) + 1) + examples.faults + 1
     order = rank(groups, examples.measures, [np.arange(len(groups))])
     places = np.empty(len(order), np.int64)
     places[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
@@ -86,13 +92,17 @@ def _places_in_groups(examples: Examples) -> np.ndarray:
 
 
 def _turned(faults: Faults) -> tuple[np.ndarray, np.ndarray]:
-    """Of each object's best detection, those that are clearly turned, and by how many degrees."""
+    """The errors of angle and the hits that are clearly turned, and by how many degrees."""
     labels, found = faults.matcher.aligned.labels, faults.matcher.aligned.detections
-    best = faults.hits.copy()
-    best[faults.finders(faults.of_kind(*PARTS))] = True
-    rows = faults.order[(best & ~faults.of_kind('centre', 'size'))[faults.order]]
+    wrong = faults.of_kind('angle')
+    rows = faults.order[(faults.hits | wrong)[faults.order]]
     boxes = rectangles(found.quads[rows], found.oriented)
     objects = rectangles(labels.quads[faults.objects[rows]], found.oriented)
     degrees = np.degrees(turns(boxes, objects))
-    long = np.all([own[:, 2] >= _LEAST_ELONGATION * own[:, 3] for own in (boxes, objects)], axis=0)
-    return rows[long & (degrees >= _LEAST_DEGREES)], degrees[long & (degrees >= _LEAST_DEGREES)]
+
+    def longer_than(ratio: float) -> np.ndarray:
+        return np.all([own[:, 2] >= ratio * own[:, 3] for own in (boxes, objects)], axis=0)
+
+    degrees = np.where(longer_than(_SQUARE), degrees, np.minimum(degrees, 90 - degrees))
+    shown = wrong[rows] | (longer_than(_LEAST_ELONGATION) & (degrees >= _LEAST_DEGREES))
+    return rows[shown], degrees[shown]

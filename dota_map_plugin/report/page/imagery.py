@@ -122,7 +122,7 @@ class Imagery:
         return self._framed(scene, image_id, window, _SCENE_BYTES)
 
     def _card(self, example: Examples) -> Item:
-        kind, row, target, measure, class_id, image_id = (value.item() for value in example)
+        kind, row, target, measure, class_id, image_id, _ = (value.item() for value in example)
         own = [hulls[[i]] for hulls, i in zip(self.hulls, (target, row)) if i >= 0]
         low, high = np.vstack(own)[:, :2].min(axis=0), np.vstack(own)[:, 2:].max(axis=0)
         centre, side = (low + high) / 2, max(_CARD_MARGIN * (high - low).max(), _LEAST_CARD_SIDE)
@@ -158,9 +158,9 @@ class Imagery:
         if name == 'missed':
             return f'area {measure:,.0f} px²'
         score = f'score {self.found.scores[row]:.2f}'
-        if name == 'wrong class':
+        if name == 'wrong class' and target >= 0:
             return f'{score}\nlabelled {self.labels.classes[self.labels.class_ids[target]]}'
-        if name == 'poor box':
+        if name in ('poor box', 'wrong class'):
             return f'{score}, {KINDS[self.faults.kinds[row]]}'
         return f'{score}, turned {measure:.0f}°' if name == 'worst angle' else score
 

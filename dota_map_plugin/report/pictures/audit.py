@@ -7,9 +7,10 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from ...analysis.audit.data import Checked
+from ...analysis.audit.findings import shared_among_files
 from ...compute import in_threads
 from ...errors import DotaMapError
 from ...files import PathLike, files_in, write_files
@@ -20,7 +21,7 @@ from ...geometry.boxes import to_horizontal
 from ...progress import progress_bar
 from ...structures import Labels
 from .cuts import Window, cut_windows
-from .drawing import DETECTION_COLOUR, LABEL_COLOUR, draw_quads
+from .drawing import DETECTION_COLOUR, LABEL_COLOUR, draw_caption, draw_quads
 
 SCENES, MOST_CROPS = 6, 500
 _SCENE_SIDE, _CROP_SIDE = 2048, 512
@@ -33,14 +34,16 @@ def draw_audit(checked: Checked, folder: PathLike) -> tuple[int, int]:
     """Write the pictures in place of an earlier check's. Returns how many scenes and findings."""
     audit, labels, images = checked
     folder = Path(folder).expanduser()
-    if folder.resolve() in {path.resolve() for path in {own.parent for own in images.values()}}:
-        raise DotaMapError(f"{folder} holds the data set's images. Draw into another folder.")
+    read = {path.resolve() for path in {own.parent for own in images.values()}}
+    if read & {folder.resolve(), *folder.resolve().parents}:
+        raise DotaMapError(f"{folder} is among the data set's images. Draw into another folder.")
     # For each scene, the name of each picture and the quad to look at, if there is one.
     wanted: dict[str, dict[str, tuple[float, ...]]] = defaultdict(dict)
     scenes = _telling_scenes(labels, images)
     for scene in scenes:
         wanted[scene][f'scene-{scene}'] = ()
-    shown = [finding for finding in audit.findings if finding.scene in images][:MOST_CROPS]
+    shown = [finding for finding in audit.findings if finding.scene in images]
+    shown = shared_among_files(shown, MOST_CROPS, MOST_CROPS)
     for number, finding in enumerate(shown, 1):
         name = f'finding-{number:03}-{finding.kind}-{finding.scene}-line{finding.line}'
         wanted[finding.scene][name.replace(' ', '-')] = finding.quad
@@ -49,7 +52,8 @@ def draw_audit(checked: Checked, folder: PathLike) -> tuple[int, int]:
     def draw(scene: str) -> list[Path]:
         own, quads = labels.take(rows[scene]), list(wanted[scene].values())
         windows = [_window(own, quad, image_size(images[scene])) for quad in quads]
-        paths = [folder / f'{safe_file_name(name)[:200]}.check.jpg' for name in wanted[scene]]
+        names = (safe_file_name(name.replace('/', '-'))[:200] for name in wanted[scene])
+        paths = [folder / f'{name}.check.jpg' for name in names]
         cuts = cut_windows(images[scene], windows)
         for path, cut, window, quad in zip(paths, cuts, windows, quads):
             write_files({path: jpeg_bytes(np.asarray(_drawn(own, cut, window, quad)))})
@@ -107,20 +111,8 @@ def _drawn(
     in_view = (hulls[:, 2:] >= 0).all(axis=1) & (hulls[:, :2] <= picture.size).all(axis=1)
     draw_quads(picture, quads[in_view], LABEL_COLOUR, mark_first_corner=True)
     for class_id in np.unique(labels.class_ids[in_view]).tolist():
-        name = labels.classes[class_id]
-        # Pillow's own font has Latin letters only, so other names go by their row in the table.
-        caption = name[:40] if name.isascii() else f'class {class_id + 1}'
         for own in quads[in_view & (labels.class_ids == class_id)][:_CAPTIONS_A_CLASS]:
-            _tag(picture, own.reshape(4, 2), caption)
+            draw_caption(picture, own, labels.classes[class_id], LABEL_COLOUR)
     if quad:
         draw_quads(picture, placed(np.array([quad])), DETECTION_COLOUR, mark_first_corner=True)
     return picture
-
-
-def _tag(picture: Image.Image, corners: np.ndarray, caption: str) -> None:
-    """A caption on a ground of its own, which is legible on any image, above the top corner."""
-    pen = ImageDraw.Draw(picture)
-    size = np.add(pen.textbbox((0, 0), caption)[2:], 4)
-    start = (corners[corners[:, 1].argmin()] - [0, size[1] + 4]).clip(0, picture.size - size)
-    pen.rectangle([*start, *(start + size)], LABEL_COLOUR)
-    pen.text(tuple(start + 2), caption, 'black')

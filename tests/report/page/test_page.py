@@ -1,4 +1,5 @@
 import base64
+import html
 import io
 import json
 import re
@@ -12,6 +13,7 @@ from planted import ODD_NAMES, SIDE, World
 
 from dota_map_plugin import (
     Detections,
+    Labels,
     evaluate,
     read_detections,
     read_labels,
@@ -221,3 +223,31 @@ def test_the_page_of_a_whole_split_stays_under_10_mb(real_data, tmp_path):
     page = write_report(labels, found, tmp_path / 'a.html', img_dir=noise.parent)
     assert all('picture' in card for card in data_of(page)['cards'])
     assert page.stat().st_size < 10e6
+
+
+def test_every_kind_of_error_has_a_card(tmp_path):
+    """Each behind many surer errors of its tab, and on objects that are not long."""
+    box = np.array([0, 0, 59, 40, 0.0])
+    planted = {
+        'turned': ([0, 0, 59, 36, 1.57], 'ship'),
+        'class and box': (box + [30, 0, 0, 0, 0], 'plane'),
+        'size': (box * 2, 'ship'),
+    }
+    boxes = [box] * 30 + [own for own, _ in planted.values()]
+    names = ['ship'] * 30 + [name for _, name in planted.values()]
+    scenes = ['many'] * 30 + list(planted)
+    labels = Labels.from_arrays([box] * 4, ['ship'] * 4, ['many', *planted])
+    found = Detections.from_arrays(boxes, names, scenes, np.linspace(1, 0.5, 33))
+    cards = data_of(write_report(labels, found, tmp_path / 'a.html'))['cards']
+    details = {card['place'].split(' at ')[0]: card['detail'] for card in cards}
+    assert 'duplicate' in details['many']
+    assert all(kind in details[kind] for kind in planted)
+
+
+def test_the_results_notes_are_on_the_page(run, tmp_path):
+    labels, found, _ = run
+    found = replace(found, run={'trained_scenes': 2})
+    page = write_report(labels, found, tmp_path / 'a.html').read_text('utf-8')
+    notes = evaluate(labels, found).notes
+    assert any('train' in note for note in notes)
+    assert all(note in html.unescape(page) for note in notes)
