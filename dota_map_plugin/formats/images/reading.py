@@ -5,6 +5,7 @@ Pillow reads the headers. The decoders, libvips among them, load only when pixel
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import struct
@@ -18,6 +19,7 @@ from PIL.TiffImagePlugin import IMAGELENGTH, IMAGEWIDTH, TiffImageFile
 
 from ... import limits
 from ...errors import DotaMapError
+from ...files import unwritable
 from .decoding import RowReader, Undecodable, row_reader
 
 # Pillow's `open` refuses large scenes, so its readers are called directly, under our own limit.
@@ -35,6 +37,8 @@ _REVERSED_AXES = {1: (), 2: (1,), 3: (0, 1), 4: (0,), 5: (), 6: (0,), 7: (0, 1),
 _PNG_EXIF = re.compile(rb'eXIf((?:II\*\0|MM\0\*).*)', re.DOTALL)
 _EXIF_BYTES = 2**17
 _ROWS_A_READ = 32
+# No read fails so. A decoder that is loaded or compiled on first use writes files of its own.
+_WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EPIPE)
 
 
 def image_size(path: Path) -> tuple[int, int]:
@@ -95,6 +99,8 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
     except DotaMapError:
         raise
     except (OSError, SyntaxError, ValueError, Undecodable) as error:
+        if isinstance(error, OSError) and error.errno in _WRITE_ERRORS:
+            raise unwritable(error.filename or 'A cache or a log', error) from error
         if isinstance(error, Undecodable) or str(error) in _PILLOW_UNKNOWN_KINDS:
             raise DotaMapError(f'{path}: {error}. Save it as 8-bit or 16-bit RGB.') from error
         raise unreadable(path, error) from error

@@ -1,3 +1,4 @@
+import errno
 import multiprocessing
 import re
 import struct
@@ -247,3 +248,13 @@ def test_a_jpeg_is_close_to_its_pixels():
     pixels = noise()
     decoded = cv2.imdecode(np.frombuffer(jpeg_bytes(pixels), np.uint8), cv2.IMREAD_COLOR)
     assert np.abs(decoded[..., ::-1] - pixels.astype(int)).mean() < 4
+
+
+def test_a_full_disk_is_not_blamed_on_the_image(tmp_path, monkeypatch):
+    def load_decoder(image):
+        raise OSError(errno.ENOSPC, 'No space left on device', 'cache/decoder')
+
+    Image.new('RGB', (4, 4)).save(tmp_path / 'a.png')
+    monkeypatch.setattr('dota_map_plugin.formats.images.reading.row_reader', load_decoder)
+    with pytest.raises(DotaMapError, match='^cache/decoder: cannot be written .*Free some space'):
+        read_image(tmp_path / 'a.png')
