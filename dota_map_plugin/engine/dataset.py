@@ -66,7 +66,7 @@ class DOTASceneDataset(BaseDataset):
         **base_options: Any,
     ) -> None:
         ignored = [key for key in _INHERITED_KEYS if base_options.pop(key, None)]
-        own = list(inspect.signature(DOTASceneDataset).parameters)[:-1]
+        own = list(inspect.signature(DOTASceneDataset.__init__).parameters)[1:-1]
         check_options('DOTASceneDataset', base_options, [*own, *_BASE_OPTIONS])
         if ignored:
             logger().info(f'DOTASceneDataset ignores the inherited {listing(ignored)}.')

@@ -13,10 +13,8 @@ from ..structures import Detections, Labels
 from ..structures.classes import class_ids_in, dota_version, misspelt_class, ordered_classes
 from ..tiling.merging import merge_tiles
 from ..tiling.names import is_tile, scene_of
+from .mismatches import uncovered_scenes, upright_labels
 from .protocols import Protocol
-
-# A detector may find nothing in a few scenes. More than this, and some were probably not run.
-_SHARE_UNCOVERED = 0.1
 
 
 @dataclass(frozen=True)
@@ -82,8 +80,9 @@ def align(labels: Labels, detections: Detections, protocol: Protocol) -> Aligned
     image_ids = np.array([places[name] for name in detections.images], np.int32)
     uncovered = 0
     if not detections.complete:
-        uncovered, said = _uncovered(labels, image_ids[detections.image_ids])
+        uncovered, said = uncovered_scenes(labels, image_ids[detections.image_ids])
         notes += said
+    notes += upright_labels(labels, detections)
     detections = detections.above(protocol.score_thr).with_classes(classes)
     detections = replace(
         detections, image_ids=image_ids[detections.image_ids], images=labels.images, views=()
@@ -141,25 +140,10 @@ def check_scenes(labels: Labels, names: Sequence[str]) -> None:
     else:
         cause = (
             f'The labels are of {listing(labels.images, 3)}. They may be of another split: give '
-            'the folder of every split that was run, and an empty file for a scene without objects.'
+            'those of every split that was run (a list as ann_dir, or --labels for each further '
+            'one), or score only some with --scenes. A scene without objects needs an empty file.'
         )
     raise DotaMapError(f'{labels.source} has no label file for {listing(missing)}. {cause}')
-
-
-def _uncovered(labels: Labels, detected_ids: np.ndarray) -> tuple[int, list[str]]:
-    """How many scenes with objects have no detection, and a note on them, if they are many."""
-    held, reached = (
-        np.bincount(ids, minlength=len(labels.images)) > 0
-        for ids in (labels.image_ids, detected_ids)
-    )
-    names = [labels.images[k] for k in np.flatnonzero(held & ~reached)]
-    if len(names) <= _SHARE_UNCOVERED * held.sum():
-        return 0, []
-    return len(names), [
-        f'The results have no detection in {len(names):,} of the {held.sum():,} scenes with '
-        f'objects ({listing(names, 3)}), so those objects count as missed. If only some scenes '
-        'were run, list them with --scenes (scenes= in Python).'
-    ]
 
 
 def _check_spelling(unlabelled: Sequence[str], lacking: Sequence[str]) -> None:

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import pytest
-from shapes import Q, found_ships, ships
+from shapes import Q, found_ships, random_run, ships
 
-from dota_map_plugin import Detections, DotaMapError, Labels, evaluate, to_quads
+from dota_map_plugin import Detections, DotaMapError, Labels, evaluate, to_horizontal, to_quads
 from dota_map_plugin.scoring.protocols import PROTOCOLS
 
 A, B, NOWHERE = to_quads([[0, 0, 20, 10], [100, 0, 120, 10], [500, 0, 520, 10]])
@@ -105,6 +105,13 @@ def test_the_best_f1_never_cuts_between_tied_scores():
 
 def test_no_detection_at_all_scores_zero(protocol):
     assert evaluate(ships([A]), found_ships([], classes='ship'), protocol).mAP == 0
+
+
+def test_horizontal_labels_for_an_oriented_detector_are_noted():
+    labels, found = random_run(0)
+    hulls = replace(labels, quads=to_quads(to_horizontal(labels.quads)))
+    assert evaluate(labels, found).notes == ()
+    assert 'only the HBB score' in evaluate(hulls, found).notes[0]
 
 
 def test_a_horizontal_detector_has_no_obb_score():

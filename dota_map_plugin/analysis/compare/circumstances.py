@@ -50,11 +50,11 @@ def other_labels(labels: Labels, detections: Detections, past: Past | None) -> s
 
 
 def circumstances(
-    scored: Scored, protocol: Protocol, past: Past | None, labels: str | None
+    scored: Scored, protocol: Protocol, past: Past | None, labels: str | None, shared: set[str]
 ) -> dict[str, str]:
     """Describe each circumstance of a run that was meant for `protocol`, and scored on `labels`.
 
-    Runs that agree in one get equal words for it.
+    Tiling is told on the `shared` scenes. Runs that agree in one get equal words for it.
     """
     result, detections = scored.result, scored.detections
     if not labels or (past and past.label_fingerprint == result.label_fingerprint):
@@ -67,7 +67,7 @@ def circumstances(
         'protocol': _protocol(past.protocol if past else protocol),
         'scenes': _scenes(scored.matcher.aligned.labels.images),
         'coverage': f'no detection in {uncovered:,} scenes with objects' if uncovered else 'full',
-        'tiling': _tiling(detections),
+        'tiling': _tiling(detections, shared),
         'TTA': 'none' if views in ([], ['plain']) else '; '.join(views),
         'merge': f'{merge.method} at IoU {merge.iou_thr}' if merge else 'none here',
         'score threshold': str(result.protocol.score_thr or 'none'),
@@ -89,10 +89,12 @@ def _protocol(protocol: Protocol) -> str:
     return ', '.join([protocol.name, *changes])
 
 
-def _tiling(detections: Detections) -> str:
+def _tiling(detections: Detections, scenes: set[str]) -> str:
     """Tiles on disk and tiles cut on the fly are told alike: by their names."""
     plain = detections.plain_view()
-    names = sorted(set((detections if plain is None else plain).images))
+    names = sorted(
+        {n for n in (detections if plain is None else plain).images if scene_of(n) in scenes}
+    )
     if not any(map(is_tile, names)):
         return 'whole scenes, or merged before saving'
     tiles = locate(names)

@@ -97,7 +97,7 @@ def compare(
     thresholds, named = metric_thresholds(metric), _named(runs)
     if not isinstance(resamples, Integral) or not 100 <= resamples <= _MOST_RESAMPLES:
         raise DotaMapError(f'resamples must be from 100 to {_MOST_RESAMPLES:,}, not {resamples!r}.')
-    scored, facts = {}, {}
+    scored, histories = {}, {}
     for name, run in named.items():
         found, path = _opened(run, labels)
         asked = protocol_for(labels, found, protocol=protocol, **scoring_options)
@@ -105,7 +105,7 @@ def compare(
         shared = replace(base, merge=asked.merge or base.merge, score_thr=asked.score_thr)
         scored[name] = Scored.of(labels, found, shared, **scoring_options)
         past = saved_result(path) if path else None
-        facts[name] = circumstances(scored[name], asked, past, other_labels(labels, found, past))
+        histories[name] = asked, past, other_labels(labels, found, past)
 
     oriented = all(run.detections.oriented for run in scored.values())
     matchers = [
@@ -115,6 +115,9 @@ def compare(
     scenes = sorted(
         set.intersection(*({*map(scene_of, m.aligned.labels.images)} for m in matchers))
     )
+    facts = {
+        name: circumstances(run, *histories[name], set(scenes)) for name, run in scored.items()
+    }
     holders = object_counts(matchers[0], scenes) > 0
     if not holders.any():
         raise DotaMapError(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +15,7 @@ from ...scoring.precision import curves
 from ...scoring.protocols import ProtocolLike
 from ...scoring.result import threshold_name
 from ...structures import Detections, Labels
+from .fonts import escaped, font_with
 
 # From Okabe and Ito's palette. The lines differ in their dashes too.
 _LINES = {0.5: ('#0072B2', '-'), 0.75: ('#D55E00', '--')}
@@ -93,19 +93,13 @@ def _draw(axes: Any, panel: Panel, at_left: bool, at_bottom: bool) -> None:
 
 
 def _text(name: str) -> dict[str, Any]:
-    """A name that is not read as mathematics, in a font that has its letters.
-
-    Where no font has them, their escapes say more than empty boxes would.
-    """
-    from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, get_font
+    """A name that is not read as mathematics, in a font that has its letters."""
+    from matplotlib.font_manager import FontProperties
 
     name = name.replace('$', r'\$')
-    others = [] if name.isascii() else sorted(findSystemFonts())
-    for file in [findfont(FontProperties()), *others]:
-        with suppress(OSError, RuntimeError):  # Not every installed font loads.
-            if all(map(get_font(file).get_char_index, map(ord, name))):
-                return {'t': name, 'fontproperties': FontProperties(fname=file, size=10)}
-    return {'t': name.encode('ascii', 'backslashreplace').decode()}
+    if file := font_with(name):
+        return {'t': name, 'fontproperties': FontProperties(fname=file, size=10)}
+    return {'t': escaped(name)}
 
 
 def _envelope(recall: np.ndarray, precision: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from planted import World
+from shapes import Q, found_ships, ships
 
 from dota_map_plugin import (
     Detections,
@@ -149,3 +150,10 @@ def test_what_cannot_be_compared_says_why():
         compare(world.labels, [found.take_images([0]), found.take_images([1])])
     with pytest.raises(DotaMapError, match='resamples must be from 100'):
         compare(world.labels, [found, found], resamples=0)
+
+
+def test_tiling_is_compared_on_the_shared_scenes():
+    labels = ships([Q, Q], ['P1', 'P2'])
+    tiles = ['P1__1024__0___0', 'P1__1024__158___0', 'P2__1024__0___0', 'P2__1024__752___0']
+    runs = [replace(found_ships([Q] * n, images=tiles[:n]), complete=True) for n in (2, 4)]
+    assert list(compare(labels, runs).differences) == ['scenes']
