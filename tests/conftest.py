@@ -42,13 +42,13 @@ class Finished(NamedTuple):
 @pytest.fixture
 def dota_map(capsys, monkeypatch):
     """Run the command line in this process. An exception that would be a traceback escapes."""
-    from dota_map_plugin.cli.app import main
+    from dota_map_plugin.cli import app
 
     def run(*arguments):
         monkeypatch.setattr(sys, 'argv', ['dota-map', *map(str, arguments)])
         capsys.readouterr()
         with pytest.raises(SystemExit) as stopped:
-            main()
+            app.run()
         out, err = capsys.readouterr()
         code = stopped.value.code
         return Finished(1, out, err + code) if isinstance(code, str) else Finished(code, out, err)

@@ -63,10 +63,21 @@ def _root(
 
 
 def main() -> None:
+    """The `dota-map` process."""
+    start_quickly()
+    run()
+
+
+def start_quickly() -> None:
+    """Most of a short run is imports. Only a process of our own may save on them like this."""
+    gc.set_threshold(100_000)  # The collector would walk the modules again and again,
+    atexit.register(gc.freeze)  # and once more at exit.
+    # numba loads SciPy, if there is one, for linear algebra that no kernel uses.
+    sys.modules.setdefault('scipy', None)  # type: ignore[arg-type]
+
+
+def run() -> None:
     """Run the command line. Bad input ends in one message and the exit status 1."""
-    # Most of a short run is imports, which the collector would walk again and again, and at exit.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     for stream in sys.stdout, sys.stderr:  # A class name may not fit the terminal's code page.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors='backslashreplace')

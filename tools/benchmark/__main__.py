@@ -31,6 +31,9 @@ def main() -> None:
     if not args.real_data or not Path(args.real_data, 'data/val458').is_dir():
         parser.error('name the folder of real data, which holds data/val458')
 
+    # An install has its bytecode, ours and the peers' alike.
+    os.environ.pop('PYTHONDONTWRITEBYTECODE', None)
+    os.environ.update(PYTHONWARNINGS='ignore', RUST_BACKTRACE='0')
     rows = []
     for part in args.only:
         jobs = importlib.import_module(f'{__package__}.{part}')

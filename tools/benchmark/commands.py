@@ -12,8 +12,13 @@ from dota_map_plugin import read_labels
 from .peers import devkit_arguments
 from .timing import Figure, Race, dota_map, python, timed
 
-# Importing numba, and loading one small kernel from its cache.
-FLOOR = 'from dota_map_plugin.geometry.boxes import to_horizontal; to_horizontal([[0] * 8])'
+# Importing numba, and loading one small kernel from its cache, with the savings of `dota-map`.
+FLOOR = """
+import atexit, gc, sys
+gc.set_threshold(100_000), atexit.register(gc.freeze), sys.modules.setdefault('scipy', None)
+from dota_map_plugin.geometry.boxes import to_horizontal
+to_horizontal([[0] * 8])
+"""
 
 
 def run(data: Path, scratch: Path) -> Iterator[Race | Figure]:
