@@ -234,3 +234,20 @@ def test_ranks_share_out_whole_scenes_evenly():
     tiles = {name: [0] * count for name, count in dict(a=2, b=9, c=4, d=3).items()}
     shares = [list(scene_loader.share_out(tiles, rank, 2)) for rank in range(2)]
     assert shares == [['b'], ['a', 'c', 'd']]
+
+
+def test_workers_fork_after_a_validation_that_met_nan_boxes():
+    config = with_loop(model=dict(add_nan=True))
+    scenes = dict(type='dota_map_plugin.DOTASceneDataset', data_root='scenes', size=256)
+    loader = config.test_dataloader
+    dataset = dict(loader.dataset, **scenes, test_mode=False)
+    config.update(
+        train_dataloader=dict(loader, dataset=dataset, num_workers=2, timeout=120),
+        train_cfg=dict(type='EpochBasedTrainLoop', max_epochs=2),
+        optim_wrapper=dict(optimizer=dict(type='SGD', lr=0.1)),
+        val_dataloader=loader,
+        val_evaluator=config.test_evaluator,
+        val_cfg=dict(config.test_cfg, type='dota_map_plugin.SceneValLoop'),
+    )
+    log = run(config, 'train').log
+    assert log.count('OBB AP50 1.0000') == log.count('hold a NaN') == 2
