@@ -118,6 +118,11 @@ def in_threads(
         return list(pool.map(function, items))
 
 
+def together(rows: int, *jobs: Callable[[], Any]) -> list[Any]:
+    """Run a few different jobs on `rows` rows at once, and return their outputs."""
+    return in_threads(lambda job: job(), jobs, rows)
+
+
 def spans(count: int) -> list[tuple[int, int]]:
     """Cut `range(count)` into a few (start, stop) spans for each thread."""
     step = max(-(-count // (4 * thread_count())), 1)

@@ -232,11 +232,6 @@ class DOTAMapMetric(BaseMetric):
             'trained_scenes': len(set(map(scene_of, names)) & experiment.training_scenes()),
             'scoring': self.options,
         }
-        if run['dropped_boxes']:
-            experiment.logger().warning(
-                f'{run["dropped_boxes"]:,} predictions hold a NaN or an infinity and are left out. '
-                'The model may have diverged.'
-            )
         if from_pipeline:
             numbered = class_order.as_numbered(self._declared or self._classes, experiment.stage())
             labels = records.to_labels(results, names, numbered)

@@ -42,6 +42,10 @@ def save_run(detections: Detections, folder: Path) -> None:
     """Save the unmerged predictions, so that inference need never be repeated."""
     saved_run.save_detections(detections, folder / saved_run.FILE_NAME)
     experiment.logger().info(f'Saved {len(detections):,} boxes to {folder / saved_run.FILE_NAME}')
+    if dropped := detections.run.get('dropped_boxes'):
+        experiment.logger().warning(
+            f'{dropped:,} more were not finite. The model may have diverged.'
+        )
 
 
 def export(detections: Detections, folder: Path) -> None:

@@ -158,12 +158,12 @@ def _between_all(side: tuple, others: tuple) -> tuple[float, float]:
     return side[4] * signed, (s1 + s2) + (s3 + s4)
 
 
-_BATCH = 64
+_BATCH, _LANES = 64, 8
 
 
 def batch_space() -> np.ndarray:
     """Room for `fill_ious` to lay out one batch of pairs."""
-    return np.empty(17 * _BATCH)
+    return np.zeros(17 * _BATCH)
 
 
 @inlined
@@ -192,7 +192,8 @@ def fill_ious(
             first, second = corners(a, rows[start + pair]), corners(b, columns[start + pair])
             for k in range(8):
                 space[k * _BATCH + pair], space[(8 + k) * _BATCH + pair] = first[k], second[k]
-        for pair in range(size):
+        # Whole vectors, since the CPU takes as long over one pair left over as over a vector.
+        for pair in range(-(-size // _LANES) * _LANES):
             first, second = _laid_out(space, pair), _laid_out(space, 8 * _BATCH + pair)
             space[16 * _BATCH + pair] = quad_iou(first, second)
         for pair in range(size):

@@ -6,7 +6,7 @@ import heapq
 
 import numpy as np
 
-from ..compute import in_threads, inlined, kernel, spans, variable
+from ..compute import in_threads, inlined, kernel, spans, together, variable
 from .boxes import to_horizontal
 from .overlap import batch_space, fill_ious
 from .ranking import rank
@@ -28,9 +28,10 @@ def suppress(
     A box gives way to a surer one of its group that it overlaps by more than that row's
     threshold. It is dropped or, if `soft`, its score is multiplied by 1 - IoU (linear Soft-NMS).
     """
-    ranking = rank(groups, scores, quads.T)
     hulls = to_horizontal(quads)
-    index = build_index(hulls, groups)
+    ranking, index = together(
+        len(quads), lambda: rank(groups, scores, quads.T), lambda: build_index(hulls, groups)
+    )
     starts = np.append(np.flatnonzero(np.diff(index.groups, prepend=-1)), len(quads))
     scores = scores.copy()
     waiting, kept = np.ones(len(quads), bool), np.zeros(len(quads), bool)

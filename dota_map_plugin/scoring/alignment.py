@@ -62,6 +62,8 @@ def align(labels: Labels, detections: Detections, protocol: Protocol) -> Aligned
     if any(map(is_tile, detections.images)):
         notes.append("Tiles are scored one by one, so this is not the benchmark's number.")
 
+    if dropped := detections.run.get('dropped_boxes'):
+        notes.append(f'{dropped} predictions hold a NaN or an infinity, and are left out.')
     if seen := detections.run.get('trained_scenes'):
         notes.append(
             f'Going by the names of all that was run, the experiment also trains on {seen} of '

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Sequence
+from typing import NamedTuple, Sequence
 
 import numpy as np
 
 from .. import limits
-from ..compute import in_threads, kernel
+from ..compute import in_threads, kernel, together
 from ..geometry.boxes import areas, to_horizontal
 from ..geometry.overlap import hull_ious, pair_iou_function
 from ..geometry.ranking import best_pairs, rank
@@ -83,19 +83,12 @@ def build_matchers(aligned: Aligned, device: str = 'cpu') -> dict[str, Matcher]:
     shapes = ['obb', 'hbb'] if detections.oriented else ['hbb']
     hulls, object_hulls = to_horizontal(detections.quads), to_horizontal(labels.quads)
     floor, extra = min(protocol.thresholds), float(protocol.hbb_extra_pixels)
-    ranking: Any
-    index: Any
-    tie_keys: Any
-    ranking, index, tie_keys = in_threads(
-        lambda job: job(),
-        [
-            lambda: rank(
-                detections.class_ids, detections.scores, [detections.image_ids, *detections.quads.T]
-            ),
-            lambda: build_index(object_hulls, labels.groups()),
-            lambda: labels.row_hashes().view(np.int64),
-        ],
+    content = [detections.image_ids, *detections.quads.T]
+    ranking, index, tie_keys = together(
         len(detections),
+        lambda: rank(detections.class_ids, detections.scores, content),
+        lambda: build_index(object_hulls, labels.groups()),
+        lambda: labels.row_hashes().view(np.int64),
     )
     quad_ious = pair_iou_function(detections.quads, labels.quads, device)
     counts: list[int] = []

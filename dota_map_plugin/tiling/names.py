@@ -13,7 +13,7 @@ import numpy as np
 
 from ..errors import DotaMapError
 
-_TILE_NAME = re.compile(r'(.+)__(\d{1,9}(?:\.\d+)?)__(\d{1,9})___(\d{1,9})')
+_TILE_NAME = re.compile(r'(.+?)__([0-9]{1,9}(?:\.[0-9]+)?)__([0-9]{1,9})___([0-9]{1,9})')
 # A middle field below this is a rate.
 SMALLEST_SIZE = 16
 
@@ -55,9 +55,10 @@ def locate(names: Sequence[str]) -> Tiles:
     """Read where each named image lies. Scenes are sorted by name."""
     matches = map(_TILE_NAME.fullmatch, names)
     parts = [m.groups() if m else (name, '1', '0', '0') for name, m in zip(names, matches)]
-    scenes = tuple(sorted({part[0] for part in parts}))
+    own_scenes, *fields = ([part[k] for part in parts] for k in range(4))
+    scenes = tuple(sorted(set(own_scenes)))
     places = {scene: place for place, scene in enumerate(scenes)}
-    numbers = np.array([part[1:] for part in parts], np.float64).reshape(-1, 3)
+    numbers = np.column_stack([np.fromiter(map(float, field), float) for field in fields])
     middle, is_rate = numbers[:, 0], numbers[:, 0] < SMALLEST_SIZE
     if (middle < 1e-3).any():
         raise DotaMapError(
@@ -65,7 +66,7 @@ def locate(names: Sequence[str]) -> Tiles:
         )
     return Tiles(
         scenes,
-        np.array([places[part[0]] for part in parts], np.int32),
+        np.fromiter(map(places.__getitem__, own_scenes), np.int32),
         numbers[:, 1:],
         np.where(is_rate, middle, 1.0),
         np.where(is_rate, 0.0, middle),
