@@ -37,11 +37,15 @@ def check_command(
     Example: dota-map check DOTA/train --classes dota-v1.0 --draw pictures
     """
     from ..analysis.audit.findings import ERROR
+    from ..formats.scenes.folders import label_like
     from ..report.text.audit import data_audit_text, submission_audit_text
     from ..scoring.result import write_json
 
     Sources([source, *(labels or ())], files=[classes], format=format).check(json=json)
     names, img_dir = class_setting(classes), images or None
+    zips = sorted(source.glob('Task[12].zip'))
+    if zips and not label_like(source):
+        raise DotaMapError(f'{source} holds a submission. Check one zip at a time: {zips[0]}')
     if _is_submission(source) and not format:
         from ..analysis.audit.submission import check_submission
 

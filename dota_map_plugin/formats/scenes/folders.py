@@ -11,7 +11,15 @@ from ...files import Paths, existing_paths
 from ..context import LABEL_PLACES
 from .images import find_images
 from .lists import SceneList, read_scene_list
-from .places import IMAGE_PLACES, child, outermost, paired_labels, place_above, usual_image_folder
+from .places import (
+    IMAGE_PLACES,
+    child,
+    outermost,
+    paired_labels,
+    part_images,
+    place_above,
+    usual_image_folder,
+)
 from .splits import several_splits, splits_of
 
 
@@ -83,6 +91,9 @@ def _images_of(root: Path, label_paths: list[Path]) -> list[Path]:
     folder = child(root, *IMAGE_PLACES)
     if folder is None and (root in label_paths or _is_half(root)):
         folder = usual_image_folder(root) or (root if _is_half(root, IMAGE_PLACES) else None)
+    parts = [] if folder or not root.is_dir() else part_images(root)
+    if parts:
+        return parts
     if folder is None:
         raise DotaMapError(
             f'{root} has no images/ folder. Name one split, such as DOTA/val, or the images with '

@@ -15,6 +15,7 @@ from .names import IMAGE_SUFFIXES
 # As DOTA, MMRotate's tiles and Ultralytics, Pascal VOC and HRSC2016 call them.
 IMAGE_PLACES = ('images', 'jpegimages', 'allimages')
 SCENE_LABEL_SUFFIXES = ('.txt', '.xml')
+_PART_NAME = re.compile(r'part[ _-]?\d+', re.IGNORECASE)
 _SPLIT_NAME = re.compile(
     r'(?<![a-z])(mini)?(train(ing|val)?|val(id|idation)?|test(ing)?|dev|eval)(set)?(?![a-z])'
     '|训练|验证|测试',
@@ -56,6 +57,12 @@ def child(folder: Path, *names: str) -> Path | None:
     """The first of `names` that is in a folder, in any letter case."""
     children = {path.name.lower(): path for path in folder.glob('*')}
     return next((children[name] for name in names if name in children), None)
+
+
+def part_images(root: Path) -> list[Path]:
+    """The images of a split that was unpacked as it is downloaded: part1/images, part2/images."""
+    parts = [folder for folder in subfolders(root) if _PART_NAME.fullmatch(folder.name)]
+    return [child(part, *IMAGE_PLACES) or part for part in parts]
 
 
 def outermost(folders: Iterable[Path]) -> list[Path]:

@@ -54,6 +54,7 @@ def several_splits(
             del places['ann_dir']
         options = ', '.join(f'{key}={_short(path)!r}' for key, path in places.items() if path)
         path = _short(labels if 'ann_dir' in places else split)
+        options = options or f'data_root={path!r}'
         lines.append(f'  {shlex.quote(path)} on the command line, or in a config {options}')
     if outside:
         lines.append(f'To use {listing(outside, 3)}, move them into a split of their own.')

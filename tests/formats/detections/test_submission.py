@@ -138,3 +138,8 @@ def test_the_devkit_agrees_on_real_detections(real_data, tmp_path):
     labels, found = read_labels(folder / 'labelTxt'), read_detections(folder / 'Task1')
     theirs = devkit_aps(found, labels, folder / 'labelTxt', tmp_path)
     assert np.mean(list(theirs.values())) == pytest.approx(evaluate(labels, found).mAP, abs=1e-4)
+
+
+def test_checking_the_folder_of_a_submission_names_its_zip(dota_map, tmp_path):
+    submit(found_ships([Q]), tmp_path)
+    assert f'one zip at a time: {tmp_path}/Task1.zip' in dota_map('check', tmp_path).err

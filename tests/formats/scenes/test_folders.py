@@ -76,3 +76,10 @@ def test_a_wrong_list_is_refused(tmp_path, text, message):
     (tmp_path / 'val.txt').write_text(text)
     with pytest.raises(DotaMapError, match=message):
         read_scene_list(tmp_path / 'val.txt', ['P0001', 'P0002'])
+
+
+def test_a_test_set_in_its_download_parts(put, tmp_path):
+    for part in '1', '2':
+        put(f'test/part{part}/images/P{part}.png', (9, 9))
+    found = find_scenes(tmp_path / 'test')
+    assert (list(found.images), found.label_paths) == (['P1', 'P2'], [])
