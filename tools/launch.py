@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -76,6 +77,11 @@ def run(main: Callable[[], None]) -> None:
     """Run a tool, and turn bad input into one message."""
     try:
         main()
+        if torch.distributed.is_initialized():
+            # A backend thread that is still at work when Python exits aborts the process.
+            torch.distributed.barrier()
+            gc.collect()  # The runner's model holds the group.
+            torch.distributed.destroy_process_group()
     except DotaMapError as error:
         # An error from a DataLoader worker comes with that worker's traceback in its text.
         message = str(error).rpartition(f'\n{DotaMapError.__module__}.DotaMapError: ')[2]

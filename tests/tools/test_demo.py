@@ -47,7 +47,7 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setattr(demo, 'SEEDS', dict(train=range(4), val=range(100, 101)))
 
 
-def test_a_short_demo_learns_and_its_last_line_repeats_the_score(project, capsys):
+def test_a_short_demo_learns_and_ends_with_its_command_and_its_report(project, capsys):
     config = Path(demo.CONFIG)
     config.write_text(config.read_text().replace('steps = 1500', 'steps = 150'))
     demo.main()
@@ -56,7 +56,8 @@ def test_a_short_demo_learns_and_its_last_line_repeats_the_score(project, capsys
 
     out = capsys.readouterr().out
     assert 'Iter(train)' in out and 'before_train_iter' not in out
-    command, *words = out.splitlines()[-1].split()
+    command, *words = out.splitlines()[-2].split()
+    assert Path(out.split()[-1]).name == 'report.html' and Path(out.split()[-1]).is_file()
     assert Path(command).samefile(Path(sys.executable).with_name('dota-map'))
     subprocess.run([command, *words, '--json', 'again.json'], check=True)
     assert json.loads(Path('again.json').read_text())['obb']['AP50'] == score
