@@ -9,7 +9,7 @@ from ..formats.class_files import ClassSource, read_classes
 from ..formats.detections.submission import write_submission
 from ..formats.reading import declare_detections
 from ..structures import Detections
-from ..structures.classes import PerClass
+from ..structures.classes import DOTA_CLASSES, PerClass, dota_version
 from .merging import MergeLike, whole_scenes
 
 
@@ -28,4 +28,7 @@ def submit(
     merged = whole_scenes(detections, merge, score_thr=score_thr)
     if classes:
         merged = declare_detections(merged, read_classes(classes)[0], 'The detections')
+    elif not merged.complete and (version := dota_version(merged.classes)):
+        # Result files may lack a class that was never detected.
+        merged = merged.with_classes(DOTA_CLASSES[version])
     return write_submission(merged, out_dir)

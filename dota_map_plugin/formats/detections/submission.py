@@ -10,7 +10,6 @@ import numpy as np
 from ...errors import DotaMapError, listing
 from ...files import PathLike, replacing
 from ...structures import Detections
-from ...structures.classes import DOTA_CLASSES, dota_version
 from ..context import note
 from .task_files import task_texts
 
@@ -18,13 +17,7 @@ _HARMLESS_BOXES = {1: '0 0 1 0 1 1 0 1', 2: '0 0 1 1'}
 
 
 def write_submission(detections: Detections, folder: PathLike) -> list[Path]:
-    """Write `Task1.zip` and `Task2.zip` from whole-scene detections; Task 2 alone if horizontal.
-
-    Result files may lack a class that was never detected, so the rest of their DOTA version's
-    classes are added. A run that lists its model's classes gets just those.
-    """
-    if not detections.complete and (version := dota_version(detections.classes)):
-        detections = detections.with_classes(DOTA_CLASSES[version])
+    """Write whole-scene detections as `Task1.zip` and `Task2.zip`; only Task 2 if horizontal."""
     if not detections.images:
         raise DotaMapError('There are no detections to submit. Check the run that made them.')
     tasks = (1, 2) if detections.oriented else (2,)

@@ -143,3 +143,8 @@ def test_the_devkit_agrees_on_real_detections(real_data, tmp_path):
 def test_checking_the_folder_of_a_submission_names_its_zip(dota_map, tmp_path):
     submit(found_ships([Q]), tmp_path)
     assert f'one zip at a time: {tmp_path}/Task1.zip' in dota_map('check', tmp_path).err
+
+
+def test_given_classes_get_a_file_each_and_no_others_do(tmp_path):
+    path = submit(found_ships([Q]), tmp_path, classes=['ship', 'plane'])[0]
+    assert zipfile.ZipFile(path).namelist() == ['Task1_ship.txt', 'Task1_plane.txt']
