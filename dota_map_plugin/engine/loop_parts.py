@@ -8,6 +8,7 @@ from mmengine.registry import DATASETS
 
 from ..errors import DotaMapError, listing
 from ..files import existing_paths
+from ..formats.context import LABEL_PLACES
 from ..formats.reading import read_labels
 from ..formats.scenes.folders import find_scenes
 from .dataset import DOTASceneDataset
@@ -85,7 +86,8 @@ def _labels_to_use(metrics_labels: Any, chosen: Mapping[str, Any]) -> Any:
     theirs = [path.resolve() for path in existing_paths(metrics_labels)]
     places = [path.resolve() for path in existing_paths(given or root or metrics_labels)]
     within = [any(place in (path, *path.parents) for place in places) for path in theirs]
-    if all(within) and len(theirs) < len(places):
+    usual = all(path.name.lower() in LABEL_PLACES for path in existing_paths(metrics_labels))
+    if usual and all(within) and len(theirs) < len(places):
         return given  # The loop runs more splits than the metric names.
     folders = find_scenes(root, chosen.get('img_dir'), theirs, chosen.get('scenes'))
     formats = chosen.get('classes'), chosen.get('ann_format')

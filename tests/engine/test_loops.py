@@ -251,3 +251,15 @@ def test_workers_fork_after_a_validation_that_met_nan_boxes():
     )
     log = run(config, 'train').log
     assert log.count('OBB AP50 1.0000') == log.count('hold a NaN') == 2
+
+
+def test_a_metrics_other_labels_for_one_of_several_roots_are_not_passed_over():
+    for folder, suffix in ('images', 'png'), ('labelTxt', 'txt'):
+        Path('more', folder).mkdir(parents=True)
+        Path(f'scenes/{folder}/B.{suffix}').rename(f'more/{folder}/B.{suffix}')
+    shutil.copytree('scenes/labelTxt', 'scenes/labelTxt-v1.5')
+    roots = dict(data_root=['scenes', 'more'])
+    usual = dict(type=METRIC, ann_dir='scenes/labelTxt')
+    assert 'Scored 3 of the 3' in run(with_loop(roots, test_evaluator=usual)).log
+    with pytest.raises(DotaMapError, match='labelTxt-v1.5 has no label file for B'):
+        run(with_loop(roots, test_evaluator=dict(usual, ann_dir='scenes/labelTxt-v1.5')))
